@@ -1,0 +1,1 @@
+"""The sample and the ticker lists that ship with portdep."""

@@ -1,0 +1,8 @@
+"""Find what in a portfolio moves together.
+
+The public names are listed in ``__init__.pyi``. Each loads on first use, so importing costs almost nothing.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,13 @@
+"""Names for the array types that pass between modules."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Table: TypeAlias = pd.DataFrame | NDArray[Any]
+Seed: TypeAlias = int | np.random.Generator | None

@@ -1,0 +1,101 @@
+"""Results go to standard output. Notices and progress go to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from time import monotonic
+
+import click
+import pandas as pd
+
+from portdep.parallel import watch
+from portdep.results import Result
+from portdep.saving import replacing, to_csv
+from portdep.text import day, printable
+
+
+def notify(notes: Iterable[str]) -> None:
+    """Print notices."""
+    for note in notes:
+        click.echo(printable(note), err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Draw the progress of work that takes long enough to wait for, when there is a terminal to draw on."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, began = bar.add_task(""), monotonic()
+
+    def update(label: str, done: int, total: int) -> None:
+        bar.update(task, description=escape(label), completed=done, total=total)
+        if monotonic() - began > 0.3:
+            bar.start()
+
+    try:
+        with watch(update):
+            yield
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def _as_json(table: pd.DataFrame, result: Result | None, notes: list[str]) -> str:
+    """The table, and the result's plain fields. JSON has no NaN or infinity, so both become null."""
+    plain: dict[str, object] = {"notes": notes}
+    if result is not None:
+        values = {field.name: getattr(result, field.name) for field in fields(result)}
+        plain |= {name: value for name, value in values.items() if isinstance(value, str | int | float | list)}
+        plain |= {"summary": result.summary, "set_aside": {str(k): v for k, v in result.set_aside.items()}}
+    rows = table.set_axis(table.index.map(day)) if isinstance(table.index, pd.DatetimeIndex) else table
+    body = rows.to_json(orient="split", double_precision=15, date_format="iso")
+    head = json.dumps(json.loads(pd.Series(plain).to_json(double_precision=15, date_format="iso")))
+    return f'{head[:-1]}, "table": {body}}}\n'
+
+
+def _readable(table: pd.DataFrame) -> str:
+    shown = table.drop(columns=[name for name in table.columns if str(name).endswith("_se")])
+    shown = shown.rename(index=lambda label: printable(day(label)), columns=printable)
+    shown = shown.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)
+    is_counter = isinstance(table.index, pd.RangeIndex) and table.index.name is None
+    return "" if shown.empty else shown.to_string(float_format="{:.4g}".format, index=not is_counter) + "\n"
+
+
+def write(text: str, output: Path | None) -> None:
+    """Write to a file, whole or not at all, or to standard output."""
+    if output is None:
+        click.echo(text.encode(), nl=False)
+        return
+    with replacing(output) as file:
+        file.write(text.encode())
+
+
+def emit(
+    result: Result | None, notes: list[str], output: Path | None, as_json: bool, table: pd.DataFrame | None = None
+) -> None:
+    """Show a result: readable on a terminal, CSV in a pipe or a file, or JSON.
+
+    A `table` replaces the result's own, and is data rather than a finding: it is CSV on a terminal too.
+    `notes` are those of the data, which have been printed already.
+    """
+    readable = table is None and output is None and not as_json and sys.stdout.isatty()
+    if table is None:
+        assert result is not None
+        table = result.to_frame()
+    own = result.notes if result else []
+    notify([*own, *([result.summary] if result and not readable else [])])
+    if as_json:
+        write(_as_json(table, result, notes + own), output)
+    elif readable and result:
+        click.echo(f"\n{printable(result.summary)}\n\n{_readable(table)}", nl=False)
+    else:
+        write(to_csv(table), output)

@@ -1,0 +1,1 @@
+"""Denoised correlation matrices, and how to judge them."""

@@ -1,0 +1,155 @@
+"""Distances between correlation matrices, and what sampling noise alone makes of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import lapack
+from scipy.special import digamma
+
+from portdep.arrays import Floats, Table
+from portdep.errors import InputError, SingularMatrixError
+from portdep.prices.checks import as_numbers
+from portdep.text import listing
+
+
+@dataclass(frozen=True)
+class Definite:
+    """A positive definite matrix with its Cholesky factor. Determinants themselves underflow near N = 900."""
+
+    matrix: Floats
+    factor: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Definite | None":
+        """None for a matrix that is singular to within rounding, which Cholesky alone can miss."""
+        try:
+            factor = np.asarray(np.linalg.cholesky(matrix), dtype=float)
+        except np.linalg.LinAlgError:
+            return None
+        scale = np.sqrt(matrix.diagonal())
+        reciprocal_condition, _ = lapack.dpocon((factor / scale[:, None]).T, 1.0)
+        return cls(matrix, factor) if reciprocal_condition > 1e-11 else None
+
+    @property
+    def log_determinant(self) -> float:
+        """ln|A|."""
+        return 2 * float(np.log(self.factor.diagonal()).sum())
+
+    @cached_property
+    def inverse(self) -> Floats:
+        """A⁻¹."""
+        upper, _ = lapack.dpotri(self.factor.T)
+        return np.asarray(upper + np.triu(upper, 1).T)
+
+    def loss(self, observed: Floats) -> float:
+        """½[ln|A| + tr(A⁻¹C)]: the Gaussian log loss of A on data with correlation C, less a constant."""
+        return (self.log_determinant + float(np.vdot(self.inverse, observed))) / 2
+
+
+def divergence(a: Definite | None, b: Definite | None) -> float:
+    """K(A, B), or infinity when either matrix is singular."""
+    if a is None or b is None:
+        return np.inf
+    return max(0.0, b.loss(a.matrix) - (a.log_determinant + len(a.matrix)) / 2)
+
+
+def _aligned(a: Table, b: Table) -> tuple[Floats, Floats]:
+    """Two square matrices as arrays. Labelled ones are matched by name."""
+    first, second = (as_numbers(matrix, "matrices") for matrix in (a, b))
+    if first.shape != second.shape or first.shape[0] != first.shape[1] or first.empty:
+        raise InputError(f"Two square matrices of one size are needed, not {first.shape} and {second.shape}.")
+    if isinstance(a, pd.DataFrame) and isinstance(b, pd.DataFrame):
+        if len(unmatched := first.columns.symmetric_difference(second.columns, sort=False)):
+            raise InputError(f"The matrices must cover the same assets, but only one has {listing(unmatched)}.")
+        rows = second.index if set(second.index) == set(second.columns) else second.columns
+        own_rows = first.index if set(first.index) == set(first.columns) else first.columns
+        second = second.set_axis(rows).loc[first.columns, first.columns]
+        first = first.set_axis(own_rows).loc[first.columns]
+    if first.isna().to_numpy().any() or second.isna().to_numpy().any():
+        raise InputError("A matrix has unknown (NaN) entries. Drop the assets with too little overlap first.")
+    return first.to_numpy(), second.to_numpy()
+
+
+def _definite(matrix: Floats, which: str) -> Definite:
+    if np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
+        raise InputError(f"The {which} matrix is not symmetric, so it is no correlation or covariance matrix.")
+    if (definite := Definite.of(matrix)) is None:
+        raise SingularMatrixError(
+            f"The {which} matrix is singular or not positive definite, so the KL distance is not finite. That comes "
+            "from no more rows than assets, duplicate assets or gaps. Denoise the matrix, or use norm_distance."
+        )
+    return definite
+
+
+def kl_distance(a: Table, b: Table) -> float:
+    """The Kullback-Leibler distance K(A, B) = ½[ln|B| − ln|A| + tr(B⁻¹A) − N].
+
+    It is the information lost when a Gaussian with matrix `b` stands in for one with matrix `a`, and is
+    not symmetric. DataFrames are matched by name.
+
+    Raises
+    ------
+    SingularMatrixError
+        If either matrix is not positive definite.
+
+    Examples
+    --------
+    >>> round(kl_distance(np.array([[1, 0.9], [0.9, 1]]), np.eye(2)), 3)
+    0.83
+    """
+    first, second = _aligned(a, b)
+    definite = _definite(first, "first"), _definite(second, "second")
+    return 0.0 if np.array_equal(first, second) else divergence(*definite)
+
+
+def entrywise_norm(difference: Floats, r: float = 2) -> float:
+    """(Σ|d|^r)^(1/r), scaled first so that a large r does not underflow."""
+    largest = float(np.abs(difference).max())
+    return largest * float(np.linalg.norm(difference.ravel() / largest, r)) if largest else 0.0
+
+
+def norm_distance(a: Table, b: Table, r: float = 2) -> float:
+    """The entrywise distance (Σ|A − B|^r)^(1/r). It is finite for singular matrices too.
+
+    Examples
+    --------
+    >>> norm_distance(np.array([[1, 0.5], [0.5, 1]]), np.eye(2), r=1)
+    1.0
+    """
+    if not r >= 1:
+        raise InputError(f"r must be at least 1 for a distance, not {r!r}.")
+    first, second = _aligned(a, b)
+    return entrywise_norm(first - second, r)
+
+
+@dataclass(frozen=True)
+class ExpectedKL:
+    """E K(C, Σ), E K(Σ, C) and E K(C₁, C₂) for sample matrices C of a true matrix Σ."""
+
+    sample_to_true: float
+    true_to_sample: float
+    between_samples: float
+
+
+def expected_kl(n_assets: int, n_rows: int) -> ExpectedKL:
+    """The KL distances that sampling noise gives on Gaussian data, whatever the true matrix.
+
+    With n = T − 1, L = Σᵢ ψ((n − i)/2) + N ln(2/n) and G = N(N + 1)/(n − N − 1), they are −L/2, (L + G)/2
+    and G/2. They are exact for covariances, and run a little high for correlations. Fat tails raise the
+    real figures. Each is infinite when there are too few rows for it to exist.
+
+    Examples
+    --------
+    >>> expected_kl(20, 250)
+    ExpectedKL(sample_to_true=0.4337..., true_to_sample=0.487..., between_samples=0.921...)
+    """
+    if n_assets < 1 or n_rows < 2:
+        raise InputError(f"At least 1 asset and 2 rows are needed, not {n_assets} and {n_rows}.")
+    n = n_rows - 1
+    if n < n_assets:
+        return ExpectedKL(np.inf, np.inf, np.inf)
+    log_term = float(digamma((n - np.arange(n_assets)) / 2).sum() + n_assets * np.log(2 / n))
+    trace_term = n_assets * (n_assets + 1) / (n - n_assets - 1) if n > n_assets + 1 else np.inf
+    return ExpectedKL(-log_term / 2, (log_term + trace_term) / 2, trace_term / 2)

@@ -1,0 +1,192 @@
+"""Which denoiser to trust on these returns."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from portdep.arrays import Floats, Seed, Table
+from portdep.denoising.distances import ExpectedKL, expected_kl
+from portdep.denoising.folds import fold, without_twins
+from portdep.denoising.methods import DENOISERS
+from portdep.denoising.scores import mean_and_error, score
+from portdep.errors import InputError, SingularMatrixError, choose
+from portdep.parallel import spread
+from portdep.prices.checks import whole_number
+from portdep.prices.frequency import periods_per_year
+from portdep.prices.ragged import Coverage, full_block
+from portdep.results import Result
+from portdep.text import count, listing
+
+_MIN_ROWS = 20
+_MOST_REPLICAS = 20
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Stability(Result):
+    """How the denoisers compare.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row per method. Lower is better in every column but ``information_lost``, whose ideal is
+        ``expected.sample_to_true``. Each figure has its standard error in a column that ends in ``_se``.
+    best : str
+        The method with the lowest held-out loss.
+    ties : list of str
+        The methods whose loss, fold by fold, cannot be told from the best's at the 5% level.
+    losses : DataFrame
+        The held-out loss of each method on each fold, by the fold's first held-out row.
+    expected : ExpectedKL
+        What sampling noise alone gives on Gaussian data, for the length of a replica.
+    """
+
+    table: pd.DataFrame
+    best: str
+    ties: list[str]
+    losses: pd.DataFrame
+    expected: ExpectedKL
+    window: int
+    hold: int
+    n_replicas: int
+    coverage: Coverage
+
+    @property
+    def summary(self) -> str:
+        """Who wins, by how much, and who cannot be told apart from the winner."""
+        loss = self.table["held_out_loss"].sort_values(kind="stable")
+        verdict = f"Trust {self.best}: it has the lowest held-out loss over {count(len(self.losses), 'fold')}"
+        if len(loss) > 1 and np.isfinite(loss.iloc[1]):
+            margin, error = mean_and_error((self.losses[loss.index[1]] - self.losses[self.best]).to_numpy())
+            verdict += f", {margin:.3g} ± {error:.2g} below {loss.index[1]}"
+        if self.ties:
+            return f"{verdict}; {listing(self.ties, most=12)} cannot be told apart from it."
+        return verdict + ("; every other method is clearly worse." if len(loss) > 1 else ".")
+
+    @property
+    def notes(self) -> list[str]:
+        """The data and design behind the figures, and why any of them is not finite."""
+        n_assets = len(self.coverage.assets)
+        notes = [
+            f"{self.coverage} Each fit sees {count(self.window, 'row')} and is scored on the next {self.hold:,}.",
+            *super().notes,
+        ]
+        cause = (
+            f"{count(self.window, 'row')} are too few for {count(n_assets, 'asset')}"
+            if self.window <= n_assets
+            else "some assets are exact combinations of others"
+        )
+        if np.isinf(self.table["information_lost"]).all():
+            notes.append(f"Information lost is infinite, because the sample correlation is singular: {cause}.")
+        if singular := list(self.table.index[(self.table["instability"] + self.table["held_out_loss"]) == np.inf]):
+            notes.append(f"Singular, so with infinite KL figures and no portfolio: {listing(singular)} ({cause}).")
+        return notes
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table."""
+        return self.table
+
+
+def _design(shape: tuple[int, ...], per_year: float, window: int | None, hold: int | None) -> tuple[int, int]:
+    n_rows, n_assets = shape
+    if n_rows < _MIN_ROWS:
+        raise InputError(f"Comparing denoisers needs at least {_MIN_ROWS} complete rows, and there are {n_rows}.")
+    if window is None:
+        window = min(max(min(round(per_year), 365), 60, 2 * n_assets), n_rows // 3) // 4 * 4
+    window = whole_number(window, f"window, for two replicas in {count(n_rows, 'row')},", 4, n_rows // 2)
+    if hold is None:
+        hold = max(4, ceil(window / (2 if n_rows >= 9 * window else 4)))
+    return window, whole_number(hold, "hold", 3, (n_rows - window) // 2)
+
+
+def _ties(losses: pd.DataFrame, best: str, seed: int) -> list[str]:
+    """Compare fold by fold, so that the market's own swings cancel.
+
+    The test flips the signs of the differences. A t-test would excuse a method for one disastrous fold,
+    which widens its standard error.
+    """
+    finite = losses.loc[:, losses.max() < np.inf]
+    gaps = finite.drop(columns=best).sub(losses[best], axis=0)
+    flipped = np.random.default_rng(seed).integers(2, size=(9999, len(losses))) @ gaps.to_numpy()
+    return list(gaps.mean()[(flipped <= 0).mean(axis=0) > 0.025].sort_values().index)
+
+
+def stability(
+    returns: Table,
+    methods: Sequence[str] | None = None,
+    *,
+    window: int | None = None,
+    hold: int | None = None,
+    rng: Seed = 0,
+    executor: Executor | None = None,
+) -> Stability:
+    """Compare denoisers by their stability, the information they lose, and how they do out of sample.
+
+    Each method F is fitted on a window of rows and scored on the rows that follow, walking forward. Windows
+    that do not overlap are the replicas. Instability is the mean K(F(Cᵢ), F(Cⱼ)), information lost is the
+    mean K(Cᵢ, F(Cᵢ)), and held-out loss is ½[ln|F(C)| + tr(F(C)⁻¹C_test)].
+
+    Parameters
+    ----------
+    returns : DataFrame or ndarray
+        With gaps, the largest complete block is used.
+    methods : sequence of str, optional
+        Keys of `DENOISERS`. The default is all of them.
+    window : int, optional
+        Rows in each fit. The default is a year, or twice the number of assets if that is more, but at most
+        a third of the rows.
+    hold : int, optional
+        Rows on which each fit is scored. The default is half a window, or a quarter on a short history.
+    rng : int or Generator
+        The seed of the methods that resample.
+    executor : concurrent.futures.Executor, optional
+        Runs the windows.
+
+    Examples
+    --------
+    >>> import portdep
+    >>> returns = portdep.to_returns(portdep.sample_prices())
+    >>> stability(returns, ["sample", "ledoit_wolf"]).best
+    'ledoit_wolf'
+    """
+    chosen = [choose(DENOISERS, name, "method") for name in methods or DENOISERS]
+    block = full_block(returns)
+    per_year = periods_per_year(block.returns.index)
+    window, hold = _design(block.returns.shape, per_year, window, hold)
+    block = without_twins(block, window)
+    values: Floats = block.returns.to_numpy()
+    seed = int(np.random.default_rng(rng).integers(2**32))
+
+    stops = list(range(len(values), window - 1, -hold))  # From the end, so that the latest rows always count.
+    disjoint = stops[:: ceil(window / hold)]
+    disjoint = disjoint[:: ceil(len(disjoint) / _MOST_REPLICAS)]
+    stops.reverse()
+    tasks = [
+        (chosen, values[stop - window : stop], values[stop : stop + hold], stop in disjoint, seed) for stop in stops
+    ]
+    results = list(spread(fold, tasks, "Comparing denoisers", executor))
+    replicas = zip(*(fits for fits, _ in results if fits), strict=True)
+    folds = list(zip(*(scores for _, scores in results if scores), strict=True))
+    rows = spread(score, [(*pair, per_year) for pair in zip(replicas, folds, strict=True)], "Scoring denoisers")
+
+    names = pd.Index([method.name for method in chosen], name="method")
+    table = pd.DataFrame(list(rows), names)
+    losses = pd.DataFrame([[one.loss for one in row] for row in folds], names, block.returns.index[stops[:-1]]).T
+    if np.isinf(table["held_out_loss"]).all():
+        raise SingularMatrixError(f"Every matrix from {listing(names)} is singular here. Add a denoiser such as clip.")
+    best = str(table["held_out_loss"].idxmin())
+    return Stability(
+        table=table,
+        best=best,
+        ties=_ties(losses, best, seed),
+        losses=losses,
+        expected=expected_kl(values.shape[1], window),
+        window=window,
+        hold=hold,
+        n_replicas=len(disjoint),
+        coverage=block.coverage,
+        set_aside=block.set_aside,
+    )

@@ -1,0 +1,1 @@
+"""Measures of dependence between assets, and their kernels."""

@@ -1,0 +1,44 @@
+"""Pearson correlation on a tile of pairs, as matrix products."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from portdep.arrays import Floats
+from portdep.dependence.tiles import Block, Statistic, normalised
+
+
+def _overlap_sums(x: Block[Floats], other: Block[Floats]) -> tuple[Floats, Floats]:
+    """Σx and Σx² over the days that each asset of `other` has."""
+    if other.complete:
+        return x.data.sum(axis=1)[:, None], np.einsum("it,it->i", x.data, x.data)[:, None]
+    present = other.present.T.astype(float)
+    return x.data @ present, np.square(x.data) @ present
+
+
+@dataclass(frozen=True)
+class Pearson(Statistic[Floats]):
+    """The signed linear correlation."""
+
+    def block_size(self, n_days: int) -> int:
+        """Large enough for BLAS to run at full speed."""
+        return 256
+
+    def prepare(self, series: Floats) -> Floats:
+        """Centre each asset, scale it into range and turn its gaps into zeros."""
+        present = ~np.isnan(series)
+        # Taking off one of its own values first makes a constant exactly zero, and an offset harmless.
+        centred = np.where(present, series - series[np.arange(len(series)), present.argmax(axis=1), None], 0.0)
+        centred -= present * (centred.sum(axis=1) / np.count_nonzero(present, axis=1))[:, None]
+        spans = np.ptp(centred, axis=1, keepdims=True)
+        return np.divide(centred, np.where(spans > 0, spans, 1.0), out=centred)
+
+    def tile(self, x: Block[Floats], y: Block[Floats], n: Floats, same: bool) -> Floats:
+        """(Σxy − ΣxΣy/n) over the root of the two variances."""
+        sum_x, squares_x = of_x = _overlap_sums(x, y)
+        sum_y, squares_y = (sums.T for sums in (of_x if same else _overlap_sums(y, x)))
+        return normalised(
+            x.data @ y.data.T - sum_x * sum_y / n,
+            (squares_x - sum_x**2 / n, squares_x),
+            (squares_y - sum_y**2 / n, squares_y),
+        )

@@ -1,0 +1,126 @@
+"""Short float64 vectors for numba kernels.
+
+numba does not vectorise the updates of the distance-correlation tree from plain loops. These are LLVM's
+own vector types, which compile to whatever registers the processor has. They support ``+``, ``-`` and
+``*``. Arrays are addressed as flat C-ordered memory, and no bounds are checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from portdep.arrays import Floats
+
+_DOUBLE = ir.DoubleType()
+_INDEX = ir.IntType(32)
+_FUSE = ["contract", "nsz"]  # Allows fused multiply-add, but no reordering.
+
+
+class Vector(types.Type):
+    """The numba type of `width` doubles."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Vector{width}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(_DOUBLE, vector.width))
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 8)
+    start = -memory.ctypes.data % 64 // 8
+    return memory[start : start + size].reshape(shape)
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, width: int) -> Any:
+    first = builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+    return builder.bitcast(first, ir.VectorType(_DOUBLE, width).as_pointer())
+
+
+def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes))
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, width: Any) -> Any:
+    """The `width` values that start at `index`."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, array, args[0], args[1], width.literal_value), align=8)
+
+    return Vector(width.literal_value)(array, types.intp, width), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector at `index`."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
+        builder.store(args[2], _pointer(context, builder, array, args[0], args[1], vector.width), align=8)
+
+    return types.void(array, types.intp, vector), emit
+
+
+@intrinsic(prefer_literal=True)
+def repeat(_: Any, pattern: Any, width: Any) -> Any:
+    """A number, a tuple of numbers or a vector, repeated to fill `width` lanes."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        vector = args[0]
+        if not isinstance(pattern, Vector):
+            numbers = [vector] if pattern == types.float64 else cgutils.unpack_tuple(builder, vector)
+            vector = ir.Constant(ir.VectorType(_DOUBLE, len(numbers)), None)
+            for lane, number in enumerate(numbers):
+                vector = builder.insert_element(vector, number, _INDEX(lane))
+        return _shuffle(builder, vector, [lane % vector.type.count for lane in range(width.literal_value)])
+
+    return Vector(width.literal_value)(pattern, width), emit
+
+
+@intrinsic
+def transpose(_: Any, vector: Any) -> Any:
+    """Transpose a vector that holds a square matrix."""
+    side = round(vector.width**0.5)
+    lanes = [column * side + row for row in range(side) for column in range(side)]
+    return vector(vector), lambda context, builder, _, args: _shuffle(builder, args[0], lanes)
+
+
+@intrinsic
+def swap_pairs(_: Any, vector: Any) -> Any:
+    """Turn (a, b, c, d) into (b, a, d, c)."""
+    lanes = [lane ^ 1 for lane in range(vector.width)]
+    return vector(vector), lambda context, builder, _, args: _shuffle(builder, args[0], lanes)
+
+
+def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        return a(a, b), lambda context, builder, _, args: emit(builder, *args)
+
+    return intrinsic(typed)
+
+
+minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+
+
+def _define(instruction: str, *operators: Any) -> None:
+    apply = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FUSE))
+    for symbol in operators:
+        overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub, operator.isub)
+_define("fmul", operator.mul)

@@ -1,0 +1,106 @@
+"""Compute a statistic for all pairs of assets, one tile of pairs at a time."""
+
+from abc import ABC, abstractmethod
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from portdep.arrays import Bools, Floats, Ints
+from portdep.parallel import spread
+
+Data = TypeVar("Data")
+
+_UNSURE = np.inf
+_ROUNDING = 2e-14
+
+
+@dataclass(frozen=True)
+class Block(Generic[Data]):
+    """Some assets, prepared once for all the tiles that they appear in."""
+
+    data: Data
+    present: Bools  # (asset, day)
+    counts: Floats  # (asset,)
+    complete: bool
+
+
+class Statistic(ABC, Generic[Data]):
+    """A symmetric statistic of two series, between −1 and 1."""
+
+    @abstractmethod
+    def block_size(self, n_days: int) -> int:
+        """The number of assets along a side of a tile."""
+
+    @abstractmethod
+    def prepare(self, series: Floats) -> Data:
+        """Do the work that depends on one asset alone. `series` has a row per asset and NaN for gaps."""
+
+    @abstractmethod
+    def tile(self, x: Block[Data], y: Block[Data], n: Floats, same: bool) -> Floats:
+        """The statistic on each pair's overlap of `n` days. If `same`, only the upper triangle is read."""
+
+
+def normalised(covariance: Floats, *variances: tuple[Floats, Floats]) -> Floats:
+    """Divide a covariance by the root of its two variances, each given with its sum before centring.
+
+    Assets are centred over their whole history. Where a pair's overlap lies far from that centre, or is
+    constant, subtraction leaves a variance with few true digits. Such pairs are marked, and `pairwise`
+    computes them again from the overlap alone.
+    """
+    (x, raw_x), (y, raw_y) = variances
+    unsure = (x < 1e-4 * raw_x) | (y < 1e-4 * raw_y)
+    ratio = covariance / (np.sqrt(x) * np.sqrt(y))
+    return np.where(unsure, _UNSURE, np.where((x > 0) & (y > 0), ratio, np.nan))
+
+
+def _block(statistic: Statistic[Data], table: Floats, assets: Ints) -> Block[Data]:
+    series = np.ascontiguousarray(table[assets])
+    present = ~np.isnan(series)
+    return Block(statistic.prepare(series), present, np.count_nonzero(present, axis=1) * 1.0, bool(present.all()))
+
+
+def _tile(statistic: Statistic[Data], x: Block[Data], y: Block[Data], same: bool) -> tuple[Floats, Floats]:
+    if x.complete or y.complete:
+        n = np.minimum.outer(x.counts, y.counts)
+    else:
+        n = (x.present.astype(np.float32) @ y.present.T.astype(np.float32)).astype(float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        values = statistic.tile(x, y, n, same)
+    # A square root follows, which would turn rounding of 1e-16 at either end of the range into 1e-8.
+    sizes = np.abs(values)
+    np.clip(values, -1, 1, out=values, where=sizes != _UNSURE)
+    np.rint(values, out=values, where=(sizes < _ROUNDING) | (sizes > 1 - _ROUNDING))
+    return (np.where(np.tri(len(n), dtype=bool), values.T, values) if same else values), n
+
+
+def _on_overlap(statistic: Statistic[Data], table: Floats, assets: Ints) -> float:
+    pair = table[assets]
+    block = _block(statistic, pair[:, ~np.isnan(pair).any(axis=0)], np.arange(2))
+    value = float(_tile(statistic, block, block, True)[0][0, 1])
+    return np.nan if value == _UNSURE else value
+
+
+def pairwise(
+    statistic: Statistic[Data], series: Floats, order: Ints, min_overlap: int, label: str, executor: Executor | None
+) -> tuple[Floats, Ints]:
+    """The statistic and the overlap's length for all pairs of rows of `series`, tiled in the given order."""
+    n_assets, n_days = series.shape
+    size = statistic.block_size(n_days)
+    members = [order[start : start + size] for start in range(0, n_assets, size)]
+    blocks = list(spread(_block, [(statistic, series, assets) for assets in members], "Preparing assets"))
+    corners = list(combinations_with_replacement(range(len(blocks)), 2))
+    tasks = [(statistic, blocks[i], blocks[j], i == j) for i, j in corners]
+    values, n_obs = np.empty((n_assets, n_assets)), np.empty((n_assets, n_assets), np.int32)
+    for (tile, n), (i, j) in zip(spread(_tile, tasks, label, executor), corners, strict=True):
+        tile[n < min_overlap] = np.nan
+        above, below = np.ix_(members[i], members[j]), np.ix_(members[j], members[i])
+        values[above], values[below], n_obs[above], n_obs[below] = tile, tile.T, n, n.T
+    np.fill_diagonal(values, 1.0)
+    if np.isinf(values).any():
+        pairs = order[np.argwhere(np.triu(np.isinf(values)[np.ix_(order, order)]))]
+        redone = list(spread(_on_overlap, [(statistic, series, pair) for pair in pairs], label))
+        values[pairs[:, 0], pairs[:, 1]] = values[pairs[:, 1], pairs[:, 0]] = redone
+    return values, n_obs

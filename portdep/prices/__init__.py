@@ -1,0 +1,1 @@
+"""From files, downloads and simulations to returns on one calendar."""

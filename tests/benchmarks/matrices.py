@@ -1,0 +1,57 @@
+"""Race the matrices against the dcor package and pandas: python tests/benchmarks/matrices.py."""
+
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import dcor
+import numpy as np
+import pandas as pd
+from timing import one_factor, seconds
+
+from portdep import codependence
+
+ASSETS = 300
+PAIRS = ASSETS * (ASSETS - 1) // 2
+
+
+def dcor_per_pair(values):
+    """The quickest of the package's ways to a distance correlation."""
+    x, y = np.ascontiguousarray(values.T[:8]), np.ascontiguousarray(values.T[8:16])
+    calls = [partial(dcor.rowwise, dcor.distance_correlation, x, y)] + [
+        lambda method=method: [dcor.distance_correlation(a, b, method=method) for a, b in zip(x, y, strict=True)]
+        for method in ("mergesort", "avl")
+    ]
+    return min(seconds(call) for call in calls) / len(x)
+
+
+def main():
+    one, two = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
+    print("| Days | dcor, µs a pair | portdep, µs a pair | Ratio | 5% gaps / complete | Two threads / one |")
+    for days in (250, 1000, 2520, 10_000):
+        complete, ragged = one_factor(days, ASSETS), one_factor(days, ASSETS, gaps=0.05)
+        peer = dcor_per_pair(complete)
+        ours, gapped = (seconds(partial(codependence, x, "dcor", one), repeats=3) for x in (complete, ragged))
+        alone, both = (
+            seconds(partial(codependence, complete, "dcor", pool), time.perf_counter, 3) for pool in (one, two)
+        )
+        row = f"{peer * 1e6:,.0f} | {ours / PAIRS * 1e6:.1f} | {peer * PAIRS / ours:.0f}× | {gapped / ours:.2f}×"
+        print(f"| {days:,} | {row} | {alone / both:.2f}× |")
+
+    frame = pd.DataFrame(one_factor(2520, 500, gaps=0.05))
+    peer, ours = seconds(frame.corr, repeats=2), seconds(partial(codependence, frame))
+    print(f"Pearson, 500 × 2,520 with gaps: {ours:.3f} s against pandas' {peer:.2f} s, {peer / ours:.1f}×")
+    for assets, days in [(200, 2520), (200, 25_200), (2000, 252)]:
+        values = one_factor(days, assets)
+        tracemalloc.start()
+        codependence(values, "dcor")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        print(
+            f"{assets} × {days}: peak {peak / 1e6:.0f} MB, {peak / (assets * days + assets**2):.0f} bytes × (N·T + N²)"
+        )
+
+
+if __name__ == "__main__":
+    main()

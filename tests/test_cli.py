@@ -1,0 +1,87 @@
+import json
+import sys
+from io import StringIO
+
+import builders
+import numpy as np
+import pandas as pd
+import pytest
+
+import portdep
+
+
+def table_of(text):
+    return pd.read_csv(StringIO(text), index_col=0)
+
+
+@pytest.fixture
+def prices_file(tmp_path):
+    builders.prices(120, 4).to_csv(tmp_path / "prices.csv.gz")
+    return tmp_path / "prices.csv.gz"
+
+
+def test_returns_and_matrix_match_pandas(cli, prices_file):
+    expected = builders.prices(120, 4).pct_change().iloc[1:]
+    np.testing.assert_allclose(table_of(cli("returns", prices_file)[1]), expected, atol=1e-12)
+    status, out, err = cli("matrix", prices_file, "--dependence", "--start", "2020-02", "--end", "2020-04")
+    np.testing.assert_allclose(table_of(out), expected["2020-02":"2020-04"].corr(), atol=1e-12)
+    assert (status, "are the closest" in err) == (0, True)
+
+
+def test_the_sample_is_the_default_and_says_so(cli, sample, tmp_path):
+    _, out, err = cli("matrix", "--measure", "dcor", "-o", tmp_path / "d.csv")
+    assert (out, "for examples only" in err) == ("", True)
+    np.testing.assert_allclose(
+        pd.read_csv(tmp_path / "d.csv", index_col=0), portdep.codependence(sample, "dcor").distance
+    )
+
+
+def test_cluster(cli):
+    assert table_of(cli("cluster", "-k", 5, "--linkage", "ward")[1])["cluster"].nunique() == 5
+    assert cli("cluster", "-k", 2, "--newick")[1].count("'") == 40
+
+
+def test_json_is_strict_and_carries_the_verdict(cli):
+    out = cli("stability", "--json", "--window", 12, "--start", "2022", "--method", "sample", "--method", "clip")[1]
+    answer = json.loads(out, parse_constant=pytest.fail)
+    assert (answer["best"], answer["table"]["index"]) == ("clip", ["sample", "clip"])
+    assert answer["table"]["data"][0][0] is None
+
+
+def test_a_terminal_gets_a_sentence_and_an_aligned_table(cli, monkeypatch, prices_file):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    lines = cli("stability", prices_file)[1].strip().splitlines()
+    assert lines[0].startswith("Trust")
+    assert "held_out_loss" in lines[2]
+    assert "," not in lines[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["matrix", "missing.csv"], "missing.csv"),
+        (["matrix", "--measure", "pearsn"], "absolute_angular"),
+        (["matrix", "--start", "01/02/2020"], "year first"),
+        (["matrix", "--start", "2031"], "runs from 2005-01-04"),
+        (["matrix", "-o", "no/such/folder.csv"], "Cannot write"),
+        (["cluster", "-k", "21"], "from 1 to 20"),
+        (["matrx"], "No such command"),
+    ],
+)
+def test_bad_input_gets_one_line(cli, arguments, cause):
+    status, out, err = cli(*arguments)
+    assert (status != 0, out) == (True, "")
+    assert err.splitlines()[-1].startswith("portdep: ")
+    assert cause in err.splitlines()[-1]
+
+
+def test_an_input_file_is_never_overwritten(cli, prices_file):
+    before = prices_file.read_bytes()
+    assert "would be overwritten" in cli("returns", prices_file, "-o", prices_file)[2]
+    assert prices_file.read_bytes() == before
+
+
+def test_names_cannot_become_formulas(cli, tmp_path):
+    builders.prices().set_axis(["=1+1", "@x", "B"], axis=1).to_csv(tmp_path / "p.csv")
+    table = table_of(cli("matrix", tmp_path / "p.csv")[1])
+    assert list(table.columns) == list(table.index) == ["'=1+1", "'@x", "B"]

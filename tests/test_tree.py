@@ -1,0 +1,79 @@
+import builders
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+import portdep
+from portdep import LINKAGES, cluster, codependence
+from portdep.clustering.silhouette import silhouettes
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+@pytest.mark.parametrize("n_assets", [12, 520])
+def test_matches_scipy(linkage, n_assets):
+    matrix = codependence(builders.returns(100, n_assets).iloc[:, ::-1])
+    pairs = squareform(matrix.distance)
+    tree, expected = cluster(matrix, linkage, 4), hierarchy.linkage(pairs, linkage)
+    assert hierarchy.is_valid_linkage(tree.linkage)
+    assert_allclose(hierarchy.cophenet(tree.linkage), hierarchy.cophenet(expected), atol=1e-10)
+    assert tree.cophenetic_correlation == pytest.approx(hierarchy.cophenet(expected, pairs)[0], abs=1e-10)
+    assert adjusted_rand_score(tree.labels, hierarchy.fcluster(expected, 4, "maxclust")) == 1
+    assert tree.order == list(matrix.distance.columns[hierarchy.leaves_list(tree.linkage)])
+
+    def path(leaves):
+        return matrix.distance.to_numpy()[leaves[:-1], leaves[1:]].sum()
+
+    assert path(hierarchy.leaves_list(tree.linkage)) < path(hierarchy.leaves_list(expected))
+
+
+def test_a_cut_has_exactly_k_clusters_even_when_all_merges_tie():
+    tree = cluster(1 - np.eye(7))
+    for k in range(1, 8):
+        assert tree.cut(k).labels[tree.order].drop_duplicates().tolist() == list(range(1, k + 1))
+    with pytest.raises(portdep.InputError, match="from 1 to 7"):
+        tree.cut(8)
+
+
+@given(st.integers(0, 10_000), st.sampled_from(list(LINKAGES)))
+def test_silhouettes_match_scikit_learn_and_column_order_is_irrelevant(seed, linkage):
+    table = builders.returns(40, 9, seed)
+    matrix = codependence(table)
+    tree = cluster(matrix, linkage)
+    expected = [silhouette_score(matrix.distance, tree.cut(k).labels, metric="precomputed") for k in range(2, 9)]
+    assert_allclose(silhouettes(tree.linkage, matrix.distance.to_numpy())[2:9], expected, atol=1e-12)
+    assert tree.n_clusters == 2 + np.argmax(expected)
+    assert cluster(codependence(table.iloc[:, ::-1]), linkage).to_frame().equals(tree.to_frame())
+
+
+def test_newick_quotes_names_and_has_branch_lengths():
+    names = ["a b", "it's", "c(1)"]
+    tree = cluster(pd.DataFrame([[0, 0.25, 1], [0.25, 0, 0.5], [1, 0.5, 0]], names, names))
+    assert tree.to_newick() in (
+        "(('a b':0.25,'it''s':0.25):0.5,'c(1)':0.75);",
+        "('c(1)':0.75,('it''s':0.25,'a b':0.25):0.5);",
+    )
+
+
+def test_a_chain_of_2000_leaves():
+    points = np.arange(2000.0) ** 2
+    tree = cluster(np.abs(points - points[:, None]), "single", 2)
+    assert tree.order in (list(range(2000)), list(range(1999, -1, -1)))
+    assert tree.to_newick().count("(") == 1999
+
+
+def test_the_asset_that_overlaps_least_is_set_aside():
+    table = builders.returns(100, 5)
+    table.iloc[:60, 1:3] = table.iloc[40:, 0] = np.nan
+    tree = cluster(codependence(table))
+    assert (list(tree.set_aside), len(tree.labels)) == (["A000"], 4)
+
+
+def test_returns_are_not_taken_for_distances():
+    with pytest.raises(portdep.InputError, match="codependence"):
+        cluster(builders.returns())
