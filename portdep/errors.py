@@ -19,6 +19,14 @@ class SingularMatrixError(InputError):
     """A matrix that must be positive definite is not."""
 
 
+class DownloadError(PortdepError):
+    """Prices could not be downloaded."""
+
+
+class DownloadWarning(UserWarning):
+    """A download left tickers out, or mixes currencies."""
+
+
 class Cancelled(PortdepError):
     """The work was stopped through the ``cancel`` event of `watch`."""
 

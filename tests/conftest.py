@@ -1,6 +1,8 @@
 import sys
 
+import curl_cffi
 import pytest
+from fake_yahoo import FakeYahoo
 from hypothesis import settings
 
 import portdep
@@ -26,3 +28,22 @@ def cli(monkeypatch, capsys):
         return stop.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_yahoo(monkeypatch):
+    """Yfinance's default transport is libcurl, which a patch of Python's sockets would miss."""
+    monkeypatch.setattr(curl_cffi.Curl, "perform", lambda *_, **__: pytest.fail("A test reached for the network."))
+
+
+@pytest.fixture
+def yahoo(monkeypatch, tmp_path, tmp_path_factory):
+    """A fake Yahoo as yfinance's session, with an empty cache and no waiting."""
+    import yfinance
+
+    fake = FakeYahoo()
+    yfinance.set_tz_cache_location(str(tmp_path_factory.mktemp("yfinance")))
+    yfinance.data.YfData(session=fake.session)
+    monkeypatch.setattr("portdep.prices.yahoo.user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.setattr("portdep.prices.yahoo.BACK_OFF", (0, 0))
+    return fake

@@ -39,11 +39,15 @@ def analysis(function: Callable[..., Answer]) -> click.Command:
         from portdep.cli import inputs, terminal
         from portdep.prices.notes import notes_of
 
-        if output and output.exists() and any(file.exists() and output.samefile(file) for file in given["files"]):
-            raise InputError(f"{output} is an input file, and would be overwritten. Choose another name.")
+        if (
+            output
+            and output.is_file()
+            and {output.resolve(), output.resolve().parent} & set(map(Path.resolve, given["files"]))
+        ):
+            raise InputError(f"{output} is among the input files, and would be overwritten. Choose another name.")
         settings = {name: given.pop(name) for name in own}
         with terminal.progress_bar():
-            returns = inputs.load(**given)
+            returns = inputs.Inputs.take(given).returns(settings.pop("kind", "simple"))
             terminal.notify(notes_of(returns))
             answer = function(returns, **settings)
         if answer.text is None:
@@ -59,6 +63,7 @@ def analysis(function: Callable[..., Answer]) -> click.Command:
 
 
 @analysis
+@click.option("--kind", type=click.Choice(["simple", "log"]), default="simple", show_default=True)
 def returns(table: "pd.DataFrame") -> Answer:
     """Write the returns as they were read."""
     return Answer(table=table)
@@ -104,7 +109,7 @@ def dashboard(port: int | None, no_browser: bool, **source: Any) -> None:
     from portdep.prices.notes import notes_of
     from portdep_dashboard import serve
 
-    table = inputs.load(**source)
+    table = inputs.Inputs.take(source).returns()
     terminal.notify(notes_of(table))
     serve(table, port=port, browser=not no_browser)
 

@@ -39,8 +39,27 @@ def together(*decorators: Decorator) -> Decorator:
 
 data = together(
     click.argument("files", nargs=-1, type=click.Path(path_type=Path)),
+    click.option(
+        "--tickers",
+        multiple=True,
+        metavar="A,B,C",
+        help="Download these from Yahoo, or dow30, sector_etfs, multi_asset.",
+    ),
+    click.option("--currency", metavar="CODE", help="Convert downloads to this currency."),
     click.option("--start", metavar="DATE", help="First date to use: 2020, 2020-03 or 2020-03-16."),
     click.option("--end", metavar="DATE", help="Last date to use, inclusive."),
+    click.option("--frequency", type=KeyOf("FREQUENCIES"), help="Of the returns.  [default: the data's own]"),
+    click.option(
+        "--clean/--no-clean", default=True, help="Treat bad ticks and stale prices as missing.  [default: clean]"
+    ),
+    click.option("--layout", metavar="[wide|long|single]", help="Override the layout of the files."),
+    click.option("--column", metavar="HEADER", help="Override which column holds the values."),
+    click.option("--date-order", metavar="[ymd|dmy|mdy]", help="Override the order of dates."),
+    click.option("--values", metavar="[prices|returns|percent|log]", help="Override what the numbers are."),
+    click.option("--decimal", metavar="[.|,]", help="Override the decimal mark."),
+    click.option("--separator", metavar="CHARACTER", help="Override the separator. A tab is 'tab'."),
+    click.option("--encoding", metavar="NAME", help="Override the text encoding."),
+    click.option("--sheet", metavar="NAME", help="Override the sheet of a workbook."),
 )
 output = together(
     click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."),

@@ -89,18 +89,25 @@ def pairwise(
     """The statistic and the overlap's length for all pairs of rows of `series`, tiled in the given order."""
     n_assets, n_days = series.shape
     size = statistic.block_size(n_days)
-    members = [order[start : start + size] for start in range(0, n_assets, size)]
-    blocks = list(spread(_block, [(statistic, series, assets) for assets in members], "Preparing assets"))
+    spans = [slice(start, start + size) for start in range(0, n_assets, size)]
+    blocks = list(spread(_block, [(statistic, series, order[span]) for span in spans], "Preparing assets"))
     corners = list(combinations_with_replacement(range(len(blocks)), 2))
     tasks = [(statistic, blocks[i], blocks[j], i == j) for i, j in corners]
     values, n_obs = np.empty((n_assets, n_assets)), np.empty((n_assets, n_assets), np.int32)
+    unsure = []
     for (tile, n), (i, j) in zip(spread(_tile, tasks, label, executor), corners, strict=True):
         tile[n < min_overlap] = np.nan
-        above, below = np.ix_(members[i], members[j]), np.ix_(members[j], members[i])
-        values[above], values[below], n_obs[above], n_obs[below] = tile, tile.T, n, n.T
+        values[spans[i], spans[j]], values[spans[j], spans[i]] = tile, tile.T
+        n_obs[spans[i], spans[j]], n_obs[spans[j], spans[i]] = n, n.T
+        if np.isinf(tile).any():
+            unsure += [(a, b) for a, b in np.argwhere(np.isinf(tile)) + size * np.array([i, j]) if a < b]
+    del blocks, tasks
     np.fill_diagonal(values, 1.0)
-    if np.isinf(values).any():
-        pairs = order[np.argwhere(np.triu(np.isinf(values)[np.ix_(order, order)]))]
-        redone = list(spread(_on_overlap, [(statistic, series, pair) for pair in pairs], label))
-        values[pairs[:, 0], pairs[:, 1]] = values[pairs[:, 1], pairs[:, 0]] = redone
+    if unsure:
+        redone = spread(_on_overlap, [(statistic, series, order[[a, b]]) for a, b in unsure], label)
+        for value, (a, b) in zip(redone, unsure, strict=True):
+            values[a, b] = values[b, a] = value
+    back = np.argsort(order)
+    for matrix in (values, n_obs):
+        matrix.take(back, axis=0).take(back, axis=1, out=matrix, mode="clip")
     return values, n_obs

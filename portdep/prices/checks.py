@@ -73,7 +73,7 @@ def as_numbers(data: "Table | pd.Series[Any]", what: str) -> pd.DataFrame:
             f"{frame.columns[column]} has an infinite value at row {day(frame.index[row])}, as a price of zero "
             "gives. Replace infinities with NaN, or let to_returns compute the returns."
         )
-    return pd.DataFrame(values, frame.index, frame.columns, copy=False)
+    return pd.DataFrame(np.asfortranarray(values), frame.index, frame.columns, copy=False)
 
 
 def as_table(data: "Table | pd.Series[Any]", what: str) -> pd.DataFrame:
