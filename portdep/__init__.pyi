@@ -2,10 +2,17 @@ from . import figures as figures
 from .clustering.tree import LINKAGES as LINKAGES
 from .clustering.tree import Tree as Tree
 from .clustering.tree import cluster as cluster
+from .denoising.changes import Changes as Changes
+from .denoising.changes import through_time as through_time
 from .denoising.distances import expected_kl as expected_kl
 from .denoising.distances import kl_distance as kl_distance
 from .denoising.distances import norm_distance as norm_distance
+from .denoising.estimate import denoise as denoise
+from .denoising.estimate import denoise_covariance as denoise_covariance
 from .denoising.methods import DENOISERS as DENOISERS
+from .denoising.methods import bahc as bahc
+from .denoising.spectrum import Spectrum as Spectrum
+from .denoising.spectrum import spectrum as spectrum
 from .denoising.stability import Stability as Stability
 from .denoising.stability import stability as stability
 from .dependence.matrix import Codependence as Codependence

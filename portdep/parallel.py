@@ -85,12 +85,12 @@ class _SingleBlas:
 
 
 _controller = cache(ThreadpoolController)
-_single_blas = _SingleBlas()
+single_blas = _SingleBlas()
 
 
 def _run(function: Callable[..., T], *arguments: Any) -> T:
     # Tasks are the parallelism. BLAS threads under them would compete, and change the rounding.
-    with _single_blas:
+    with single_blas:
         return function(*arguments)
 
 

@@ -22,15 +22,15 @@ class Definite:
     factor: Floats
 
     @classmethod
-    def of(cls, matrix: Floats) -> "Definite | None":
-        """None for a matrix that is singular to within rounding, which Cholesky alone can miss."""
+    def of(cls, matrix: Floats, smallest: float | None = None) -> "Definite | None":
+        """None if an eigenvalue is near `smallest`. The default is rounding, which Cholesky alone can miss."""
         try:
             factor = np.asarray(np.linalg.cholesky(matrix), dtype=float)
         except np.linalg.LinAlgError:
             return None
         scale = np.sqrt(matrix.diagonal())
         reciprocal_condition, _ = lapack.dpocon((factor / scale[:, None]).T, 1.0)
-        return cls(matrix, factor) if reciprocal_condition > 1e-11 else None
+        return cls(matrix, factor) if reciprocal_condition > (smallest or 1e-11) else None
 
     @property
     def log_determinant(self) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cho_solve
 
 from portdep.arrays import Floats
@@ -66,7 +67,7 @@ def _held_out(fit: Definite | None, past: Sample, future: Sample) -> HeldOut:
 
 
 def fold(
-    methods: Sequence[Denoiser], window: Floats, after: Floats, is_replica: bool, seed: int
+    methods: Sequence[Denoiser], window: pd.DataFrame, after: Floats, is_replica: bool, seed: int
 ) -> tuple[list[Replica], list[HeldOut]]:
     """Fit every method on `window` alone. Keep the fits if it is a replica, and score them on `after`."""
     past, future = Sample(window, seed), Sample(after) if len(after) else None

@@ -1,26 +1,34 @@
 """One window of returns, with the work that the denoisers share."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from portdep.arrays import Floats
+from portdep.prices.factors import correlation_of, eigenpairs, standardise
 
 
-def standardise(values: Floats) -> tuple[Floats, Floats]:
-    """Each column with mean 0 and mean square 1, and its standard deviation. A constant becomes zeros."""
-    centred = values - values[0]
-    centred -= centred.mean(axis=0)
-    spread = np.sqrt(np.einsum("ti,ti->i", centred, centred) / len(values))
-    centred /= np.where(spread > 0, spread, 1)
-    return centred, spread * np.sqrt(len(values) / (len(values) - 1))
+@dataclass(frozen=True)
+class Eigen:
+    """The non-zero eigenvalues of a correlation matrix, largest first, and their eigenvectors as columns."""
+
+    values: Floats
+    vectors: Floats
+
+    def rebuild(self, values: Floats, null_value: float) -> Floats:
+        """The matrix with new eigenvalues, and `null_value` in place of the zero ones, at a unit diagonal."""
+        matrix = (self.vectors * (values - null_value)) @ self.vectors.T
+        matrix[np.diag_indices_from(matrix)] += null_value
+        return unit_diagonal(matrix)
 
 
-def correlation_of(standardised: Floats) -> Floats:
-    """The correlation of standardised columns. One that does not move is unrelated to the rest."""
-    correlation = standardised.T @ standardised
-    correlation /= len(standardised)
+def unit_diagonal(matrix: Floats) -> Floats:
+    """The correlation of a covariance. An asset with no variance is unrelated to the rest."""
+    scale = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1))
+    correlation = matrix / scale / scale[:, None]
     np.fill_diagonal(correlation, 1.0)
     return correlation
 
@@ -28,10 +36,11 @@ def correlation_of(standardised: Floats) -> Floats:
 class Sample:
     """Returns with no gap. Whatever is derived from them is computed at most once."""
 
-    def __init__(self, values: Floats, seed: int = 0) -> None:
-        self.values, self.seed = values, seed
-        self.n_rows, self.n_assets = values.shape
-        self.standardised, self.volatility = standardise(values)
+    def __init__(self, returns: pd.DataFrame | Floats, seed: int = 0) -> None:
+        self.returns, self.seed = returns, seed
+        self.values: Floats = np.asarray(returns)
+        self.n_rows, self.n_assets = self.values.shape
+        self.standardised, self.volatility = standardise(self.values)
         self._estimates: dict[object, Floats] = {}
 
     @cached_property
@@ -40,10 +49,10 @@ class Sample:
         return correlation_of(self.standardised)
 
     @cached_property
-    def spectrum(self) -> tuple[Floats, Floats]:
-        """Its eigenvalues in ascending order, and its eigenvectors as columns."""
-        values, vectors = np.linalg.eigh(self.correlation)
-        return np.maximum(values, 0), vectors
+    def eigen(self) -> Eigen:
+        """Its eigendecomposition."""
+        values, vectors = eigenpairs(self.standardised)
+        return Eigen(values / self.n_rows, vectors)
 
     def estimate(self, method: Callable[["Sample"], Floats]) -> Floats:
         """``method(self)``, remembered for the methods that build on others."""

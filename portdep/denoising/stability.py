@@ -1,6 +1,6 @@
 """Which denoiser to trust on these returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from math import ceil
@@ -8,10 +8,10 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from portdep.arrays import Floats, Seed, Table
+from portdep.arrays import Seed, Table, seed_of
 from portdep.denoising.distances import ExpectedKL, expected_kl
 from portdep.denoising.folds import fold, without_twins
-from portdep.denoising.methods import DENOISERS
+from portdep.denoising.methods import DENOISERS, Denoiser, Method, denoiser_of
 from portdep.denoising.scores import mean_and_error, score
 from portdep.errors import InputError, SingularMatrixError, choose
 from portdep.parallel import spread
@@ -23,6 +23,8 @@ from portdep.text import count, listing
 
 _MIN_ROWS = 20
 _MOST_REPLICAS = 20
+_BOOTSTRAPS = 10
+REPLICAS = {"blocks": "disjoint windows", "bootstrap": "bootstraps of the whole history"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -51,6 +53,7 @@ class Stability(Result):
     expected: ExpectedKL
     window: int
     hold: int
+    replicas: str
     n_replicas: int
     coverage: Coverage
 
@@ -63,15 +66,22 @@ class Stability(Result):
             margin, error = mean_and_error((self.losses[loss.index[1]] - self.losses[self.best]).to_numpy())
             verdict += f", {margin:.3g} ± {error:.2g} below {loss.index[1]}"
         if self.ties:
-            return f"{verdict}; {listing(self.ties, most=12)} cannot be told apart from it."
-        return verdict + ("; every other method is clearly worse." if len(loss) > 1 else ".")
+            verdict += f"; {listing(self.ties, most=12)} cannot be told apart from it"
+        elif len(loss) > 1:
+            verdict += "; every other method is clearly worse"
+        risk = self.table["min_variance_risk"].dropna()
+        if risk.min() < 0.99 * risk[self.best]:
+            figures = f"{risk.min():.2%} a year against {risk[self.best]:.2%}"
+            verdict += f". For minimum variance, {risk.idxmin()} did best: {figures}"
+        return verdict + "."
 
     @property
     def notes(self) -> list[str]:
         """The data and design behind the figures, and why any of them is not finite."""
         n_assets = len(self.coverage.assets)
         notes = [
-            f"{self.coverage} Each fit sees {count(self.window, 'row')} and is scored on the next {self.hold:,}.",
+            f"{self.coverage} Each fit sees {count(self.window, 'row')} and is scored on the next {self.hold:,}. "
+            f"The replicas are {self.n_replicas} {REPLICAS[self.replicas]}.",
             *super().notes,
         ]
         cause = (
@@ -88,6 +98,18 @@ class Stability(Result):
     def to_frame(self) -> pd.DataFrame:
         """The table."""
         return self.table
+
+
+def _denoisers(methods: Method | Sequence[Method] | Mapping[str, Method] | None) -> list[Denoiser]:
+    if isinstance(methods, Mapping):
+        chosen = [denoiser_of(method, str(name)) for name, method in methods.items()]
+    elif isinstance(methods, str | Denoiser) or callable(methods):
+        chosen = [denoiser_of(methods)]
+    else:
+        chosen = [denoiser_of(method) for method in (DENOISERS if methods is None else methods)]
+    if not chosen or len({method.name for method in chosen}) < len(chosen):
+        raise InputError("Give one or more methods with different names. A dict can name them.")
+    return chosen
 
 
 def _design(shape: tuple[int, ...], per_year: float, window: int | None, hold: int | None) -> tuple[int, int]:
@@ -116,10 +138,11 @@ def _ties(losses: pd.DataFrame, best: str, seed: int) -> list[str]:
 
 def stability(
     returns: Table,
-    methods: Sequence[str] | None = None,
+    methods: Method | Sequence[Method] | Mapping[str, Method] | None = None,
     *,
     window: int | None = None,
     hold: int | None = None,
+    replicas: str = "blocks",
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> Stability:
@@ -133,13 +156,17 @@ def stability(
     ----------
     returns : DataFrame or ndarray
         With gaps, the largest complete block is used.
-    methods : sequence of str, optional
-        Keys of `DENOISERS`. The default is all of them.
+    methods : sequence or mapping, optional
+        Keys of `DENOISERS`, or your own functions from a DataFrame of returns to a correlation or covariance.
+        A mapping names them. The default is all of `DENOISERS`.
     window : int, optional
         Rows in each fit. The default is a year, or twice the number of assets if that is more, but at most
         a third of the rows.
     hold : int, optional
         Rows on which each fit is scored. The default is half a window, or a quarter on a short history.
+    replicas : {"blocks", "bootstrap"}
+        A bootstrap of the whole history holds only 63% of its days, so it overstates the KL figures, the
+        more so the more assets there are. The held-out figures are the same under both.
     rng : int or Generator
         The seed of the methods that resample.
     executor : concurrent.futures.Executor, optional
@@ -152,25 +179,27 @@ def stability(
     >>> stability(returns, ["sample", "ledoit_wolf"]).best
     'ledoit_wolf'
     """
-    chosen = [choose(DENOISERS, name, "method") for name in methods or DENOISERS]
-    block = full_block(returns)
+    chosen, block = _denoisers(methods), full_block(returns)
+    choose(REPLICAS, replicas, "kind of replica")
     per_year = periods_per_year(block.returns.index)
     window, hold = _design(block.returns.shape, per_year, window, hold)
     block = without_twins(block, window)
-    values: Floats = block.returns.to_numpy()
-    seed = int(np.random.default_rng(rng).integers(2**32))
+    values, seed = block.returns.to_numpy(), seed_of(rng)
 
     stops = list(range(len(values), window - 1, -hold))  # From the end, so that the latest rows always count.
-    disjoint = stops[:: ceil(window / hold)]
-    disjoint = disjoint[:: ceil(len(disjoint) / _MOST_REPLICAS)]
+    disjoint = stops[:: ceil(window / hold)] if replicas == "blocks" else []
+    disjoint = disjoint[:: len(disjoint) // (_MOST_REPLICAS + 1) + 1]
     stops.reverse()
-    tasks = [
-        (chosen, values[stop - window : stop], values[stop : stop + hold], stop in disjoint, seed) for stop in stops
+    windows = [
+        (block.returns.iloc[stop - window : stop], values[stop : stop + hold], stop in disjoint) for stop in stops
     ]
-    results = list(spread(fold, tasks, "Comparing denoisers", executor))
-    replicas = zip(*(fits for fits, _ in results if fits), strict=True)
+    if replicas == "bootstrap":
+        draws = np.random.default_rng(seed).integers(len(values), size=(_BOOTSTRAPS, len(values)))
+        windows += [(block.returns.iloc[days], values[:0], True) for days in draws]
+    results = list(spread(fold, [(chosen, *task, seed) for task in windows], "Comparing denoisers", executor))
+    fits = zip(*(kept for kept, _ in results if kept), strict=True)
     folds = list(zip(*(scores for _, scores in results if scores), strict=True))
-    rows = spread(score, [(*pair, per_year) for pair in zip(replicas, folds, strict=True)], "Scoring denoisers")
+    rows = spread(score, [(*pair, per_year) for pair in zip(fits, folds, strict=True)], "Scoring denoisers")
 
     names = pd.Index([method.name for method in chosen], name="method")
     table = pd.DataFrame(list(rows), names)
@@ -183,10 +212,11 @@ def stability(
         best=best,
         ties=_ties(losses, best, seed),
         losses=losses,
-        expected=expected_kl(values.shape[1], window),
+        expected=expected_kl(values.shape[1], window if disjoint else len(values)),
         window=window,
         hold=hold,
-        n_replicas=len(disjoint),
+        replicas=replicas,
+        n_replicas=len(disjoint) or _BOOTSTRAPS,
         coverage=block.coverage,
         set_aside=block.set_aside,
     )

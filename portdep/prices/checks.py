@@ -151,3 +151,10 @@ def whole_number(value: object, name: str, low: int, high: int) -> int:
     if not isinstance(value, int | np.integer) or not low <= value <= high:
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
     return int(value)
+
+
+def probability(value: float, name: str) -> float:
+    """An option that must lie strictly between 0 and 1."""
+    if not 0 < value < 1:
+        raise InputError(f"{name} must be between 0 and 1, such as 0.05, not {value!r}.")
+    return value

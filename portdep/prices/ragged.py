@@ -11,6 +11,8 @@ from portdep.errors import InputError
 from portdep.prices.checks import MIN_OVERLAP, as_returns, name_order, require_two, usable
 from portdep.text import count, day
 
+SHORT_HISTORY = "its missing dates would shorten the rest"
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -35,11 +37,12 @@ class FullBlock:
     returns: pd.DataFrame
     coverage: Coverage
     set_aside: dict[Hashable, str]
+    given: pd.DataFrame
 
     def without(self, set_aside: dict[Hashable, str]) -> "FullBlock":
         """The same rows, with more assets set aside."""
         coverage = replace(self.coverage, assets=self.coverage.assets.drop(list(set_aside)))
-        return FullBlock(self.returns.drop(columns=list(set_aside)), coverage, self.set_aside | set_aside)
+        return FullBlock(self.returns.drop(columns=list(set_aside)), coverage, self.set_aside | set_aside, self.given)
 
 
 def _cheapest_first(present: Bools) -> tuple[Ints, Ints]:
@@ -77,14 +80,16 @@ def full_block(data: Table) -> FullBlock:
     present = ~np.isnan(returns.to_numpy())
     if not present.all():
         kept = np.sort(_largest_block(present, min_rows))
-        set_aside |= dict.fromkeys(returns.columns.delete(kept), "its missing dates would shorten the rest")
+        set_aside |= dict.fromkeys(returns.columns.delete(kept), SHORT_HISTORY)
         returns = returns.iloc[present[:, kept].all(axis=1), kept]
         if len(returns) < min_rows:
             raise InputError(f"No two assets have {min_rows} dates in common. Check that their periods overlap.")
         returns, constant = usable(returns, min_rows)
         set_aside |= constant
+    # One memory layout, whatever the caller's, so that sums round in the same way.
+    returns = pd.DataFrame(np.ascontiguousarray(returns), returns.index, returns.columns, copy=False)
     assets = given.columns[given.columns.isin(returns.columns)]
-    return FullBlock(returns, Coverage(assets, returns.index, given.shape), set_aside)
+    return FullBlock(returns, Coverage(assets, returns.index, given.shape), set_aside, given)
 
 
 def full_matrix(matrix: pd.DataFrame) -> tuple[pd.DataFrame, dict[Hashable, str]]:

@@ -105,14 +105,18 @@ def check_cells(n_cells: int) -> None:
         raise InputError(f"The table has {n_cells:,} cells, and the limit is {MAX_CELLS:,}.")
 
 
+def _for_sniffing(line: str) -> str:
+    """The outline of a line's first cells. Wide lines are slow to sniff, and cells such as "1,5 €" mislead."""
+    marks = re.findall(r"[,;\t|]", re.sub(r'"[^"]*"', "", line[:2000]))
+    return "a".join(["", *([mark for mark in marks if mark != ","] or marks)[:6], ""])
+
+
 def _separator(lines: pa.Array) -> str:
     """Sniff some lines from all through the file, so that titles and footers are outvoted."""
     from clevercsv import Detector
 
     divided = np.flatnonzero(pc.match_substring_regex(lines, r"[^\s,;|].*[,;\t|]").to_numpy(zero_copy_only=False))
-    chosen = lines.take(divided[:: len(divided) // 24 + 1]).to_pylist()
-    # Wide lines are slow to sniff, so they are cut. Commas in quotes and in "May 15, 2023" separate nothing.
-    sample = "\n".join(re.sub(r'"[^"]*"|[A-Za-z]+ \d\d?, \d{4}', "x", line[:2000])[:100] for line in chosen)
+    sample = "\n".join(map(_for_sniffing, lines.take(divided[:: len(divided) // 24 + 1]).to_pylist()))
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"]) if sample else None
     if dialect is None or not dialect.delimiter:
         raise InputError(f"No table of two or more columns was found. {option('separator')}")

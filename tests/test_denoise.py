@@ -1,0 +1,161 @@
+import bahc as bahc_package
+import builders
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+from sklearn.covariance import ledoit_wolf
+
+import portdep
+from portdep import DENOISERS, denoise, denoise_covariance, simulate_market
+from portdep.denoising.hierarchical import bootstrap_average
+
+PLAIN = {"crisis": False, "late_share": 0, "nonlinear_share": 0}
+STOCKS = simulate_market(30, 120, **PLAIN).returns
+Z = ((STOCKS - STOCKS.mean()) / STOCKS.std(ddof=0)).to_numpy()
+C = STOCKS.corr().to_numpy()
+
+
+def rescaled(matrix):
+    return matrix / np.sqrt(np.outer(matrix.diagonal(), matrix.diagonal()))
+
+
+@pytest.mark.parametrize("method", [*(name for name in DENOISERS if name != "sample"), portdep.bahc(3, 10)])
+@given(st.integers(0, 999), st.sampled_from([(3, 2), (4, 9), (12, 30), (20, 20), (21, 20), (80, 6)]), st.integers(0, 3))
+def test_always_a_definite_correlation_whatever_the_column_order(method, seed, shape, kind):
+    table = builders.returns(*shape, seed)
+    if kind == 1:
+        table = builders.frame(np.random.default_rng(seed).normal(0, 0.01, shape))
+    if kind >= 2:
+        table.iloc[:, 1 : 2 if kind == 2 else None] = table.iloc[:, :1].to_numpy()
+    matrix = denoise(table, method)
+    assert_array_equal(matrix, matrix.T)
+    assert_array_equal(np.diag(matrix), 1)
+    assert np.linalg.eigvalsh(matrix)[0] > 1e-8
+    assert_array_equal(denoise(table.iloc[:, ::-1], method).iloc[::-1, ::-1], matrix)
+
+
+def test_sample_and_ledoit_wolf_match_pandas_and_scikit_learn():
+    assert_allclose(denoise_covariance(STOCKS, "sample"), STOCKS.cov(), atol=1e-15)
+    assert_allclose(denoise(STOCKS, "ledoit_wolf"), ledoit_wolf(Z)[0], atol=1e-12)
+
+
+def test_constant_correlation_shrinkage_matches_its_entrywise_formula():
+    off = ~np.eye(30, dtype=bool)
+    target = np.where(off, C[off].mean(), 1)
+    errors = Z[:, :, None] * Z[:, None, :] - C
+    pi, theta = (errors**2).mean(axis=0), ((Z**2 - 1)[:, :, None] * errors).mean(axis=0)
+    weight = (pi.sum() - np.trace(pi) - C[off].mean() * theta[off].sum()) / ((target - C) ** 2).sum() / 120
+    assert 0 < weight < 1
+    assert_allclose(denoise(STOCKS, "ledoit_wolf_constant"), weight * target + (1 - weight) * C, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_rows", [120, 20])
+def test_spectral_filters_match_their_formulas(n_rows):
+    table = STOCKS.iloc[:n_rows]
+    values, vectors = np.linalg.eigh(table.corr())
+    noise = values < (1 - values[-1] / 30) * (1 + np.sqrt(30 / n_rows)) ** 2
+    assert_allclose(
+        denoise(table, "clip"), rescaled(vectors * np.where(noise, values[noise].mean(), values) @ vectors.T)
+    )
+    zeroed = vectors * np.where(noise, 0, values) @ vectors.T
+    assert_allclose(denoise(table, "zero"), np.where(np.eye(30), 1, zeroed), atol=1e-12)
+
+    c, x = 30 / (n_rows - 1), 1 / values[-min(30, n_rows - 1) :]
+    h = min(c**2, c**-2) ** 0.35 / 30**0.35
+    theta = np.array([np.mean(x * (x - own) / ((x - own) ** 2 + h**2 * x**2)) for own in x])
+    size = theta**2 + np.array([np.mean(h * x**2 / ((x - own) ** 2 + h**2 * x**2)) for own in x]) ** 2
+    inverse = x * ((1 - c) ** 2 + 2 * c * (1 - c) * theta + c**2 * size if c < 1 else size)
+    shrunk = 1 / np.r_[np.full(30 - len(x), (c - 1) * x.mean()), inverse]
+    assert_allclose(denoise(table, "qis"), rescaled(vectors * shrunk @ vectors.T), atol=1e-10)
+
+
+@pytest.mark.parametrize("linkage", ["single", "average"])
+def test_linkage_filters_match_scipy(linkage):
+    expected = 1 - squareform(hierarchy.cophenet(hierarchy.linkage(squareform(1 - C, checks=False), linkage)))
+    assert_allclose(denoise(STOCKS, f"{linkage}_linkage"), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("order", [1, 3])
+def test_bahc_matches_the_bahc_package_on_the_same_draws(order):
+    expected = bahc_package.BAHC(
+        Z.T, K=order, Nboot=5, method="no-neg", filter_type="correlation", seed=1
+    ).filter_matrix()
+    rng = np.random.default_rng(1)
+    rng.normal(size=Z.shape)  # The package draws a jitter first.
+    assert_allclose(
+        bootstrap_average(Z, np.array([rng.choice(120, 120) for _ in range(5)]), order), expected, atol=1e-8
+    )
+
+
+@pytest.mark.parametrize("n_rows", [40, 60, 61, 250])
+def test_the_default_is_nearer_the_truth_than_the_others(n_rows):
+    markets = [simulate_market(60, n_rows, rng=seed, **PLAIN) for seed in range(4)]
+    losses = {
+        method: sum(reference.kl(market.correlation, denoise(market.returns, method)) for market in markets)
+        for method in ["blend", "clip", "ledoit_wolf", "qis", "cross_validated", "average_linkage"]
+    }
+    assert min(losses, key=losses.get) == "blend"
+    assert losses["cross_validated"] < losses["ledoit_wolf"]
+
+
+@pytest.mark.parametrize("n_assets", [2, 5, 20])
+def test_the_default_converges_where_the_truth_is_no_tree(n_assets):
+    rng = np.random.default_rng(n_assets)
+    mixing = rng.normal(size=(n_assets + 3, n_assets))
+    assert_allclose(denoise(rng.normal(size=(20_000, n_assets + 3)) @ mixing), rescaled(mixing.T @ mixing), atol=0.03)
+
+
+def test_young_assets_are_added_without_touching_the_rest():
+    market = simulate_market(20, 3000, volatility_clusters=False, **PLAIN)
+    table = market.returns.assign(twin=lambda t: t["SIM02"] + 0.1 * t["SIM03"])
+    table.iloc[:2000, [0, 1, 20]] = np.nan
+    matrix, old = denoise(table), table.columns[2:20]
+    assert_allclose(matrix.loc[old, old], denoise(table[old]), atol=1e-12)
+    assert_allclose(matrix.iloc[:2, :20], market.correlation.iloc[:2], atol=0.1)
+    assert matrix.loc["twin", "SIM02"] > 0.98
+    assert_allclose(np.diag(denoise_covariance(table)), table.var(), rtol=0.2)
+    assert "Added by regression" in matrix.attrs["notes"][1]
+
+
+def test_a_users_function_is_judged_beside_ours():
+    def covariance(returns):
+        return returns.cov().iloc[::-1, ::-1]
+
+    table = portdep.stability(builders.returns(300, 4), ["sample", covariance]).table
+    assert_allclose(table.loc["covariance"], table.loc["sample"], atol=1e-9)
+    with pytest.raises(portdep.InputError, match="mine must return a finite, symmetric 4 × 4"):
+        portdep.stability(builders.returns(300, 4), {"mine": lambda returns: np.eye(3)})
+
+
+def test_bootstrap_replicas_leave_the_held_out_figures_alone():
+    table = builders.returns(400, 10)
+    blocks, bootstrap = (
+        portdep.stability(table, ["sample", "clip"], replicas=kind) for kind in ("blocks", "bootstrap")
+    )
+    pd.testing.assert_frame_equal(blocks.losses, bootstrap.losses)
+    assert bootstrap.expected == portdep.expected_kl(10, 400)
+    assert bootstrap.table.loc["sample", "instability"] < blocks.table.loc["sample", "instability"]
+
+
+def test_no_fold_sees_the_future():
+    table = builders.returns(400, 5)
+    changed = table.copy()
+    changed.iloc[300:] = builders.returns(100, 5, seed=9).to_numpy()
+    before, after = (portdep.stability(t, window=100, hold=50).losses for t in (table, changed))
+    assert (before == after).all(axis=1).tolist() == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize("shape", [(1000, 200), (100, 200)])
+def test_the_spectrum_of_noise_follows_marchenko_pastur(shape):
+    result = portdep.spectrum(np.random.default_rng(0).normal(size=shape))
+    assert_allclose(result.eigenvalues, result.noise_eigenvalues(), rtol=0.06, atol=0.06)
+    assert result.n_signal <= 1
+    assert portdep.spectrum(
+        simulate_market(100, 1000, fat_tails=False, volatility_clusters=False, **PLAIN).returns
+    ).n_signal in (5, 6)
