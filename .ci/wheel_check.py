@@ -11,7 +11,8 @@ import portdep_dashboard
 for package in (portdep, portdep_dashboard):
     assert "site-packages" in str(package.__file__)
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+        if module.name != "portdep.skfolio":  # It needs an extra.
+            importlib.import_module(module.name)
 for name in portdep.__all__:
     getattr(portdep, name)
 

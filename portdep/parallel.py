@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from threading import Event, Lock
@@ -88,6 +89,20 @@ _controller = cache(ThreadpoolController)
 single_blas = _SingleBlas()
 
 
+@dataclass(frozen=True)
+class Tasks:
+    """Arguments that are made only when their turn comes, for tasks that each copy some data."""
+
+    make: Callable[[int], tuple[Any, ...]]
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return map(self.make, range(self.count))
+
+
 def _run(function: Callable[..., T], *arguments: Any) -> T:
     # Tasks are the parallelism. BLAS threads under them would compete, and change the rounding.
     with single_blas:
@@ -95,12 +110,12 @@ def _run(function: Callable[..., T], *arguments: Any) -> T:
 
 
 def spread(
-    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], label: str, executor: Executor | None = None
+    function: Callable[..., T], tasks: Sequence[tuple[Any, ...]] | Tasks, label: str, executor: Executor | None = None
 ) -> Iterator[T]:
     """Yield ``function(*task)`` for each task, in order. Without an executor, a thread per core runs them."""
     checkpoint(label, 0, len(tasks))
     if executor is None and len(tasks) == 1:
-        result = _run(function, *tasks[0])
+        result = _run(function, *next(iter(tasks)))
         checkpoint(label, 1, 1)
         yield result
         return

@@ -40,3 +40,8 @@ def set_aside_notes(set_aside: Mapping[Hashable, str], most: int = 20) -> list[s
 def printable(text: object) -> str:
     """Text for a terminal, on one line. Control characters in an asset's name could rewrite the screen."""
     return "".join(character if character.isprintable() else " " for character in str(text))
+
+
+def p_text(pvalue: float) -> str:
+    """A p-value, as it is quoted in a sentence."""
+    return "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.3f}" if pvalue < 0.1 else f"p = {pvalue:.2f}"

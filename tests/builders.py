@@ -21,3 +21,31 @@ def returns(n_rows=200, n_assets=6, seed=0, gaps=0.0, ties=False):
 def prices(n_rows=60, n_assets=3, seed=0, **calendar):
     steps = np.random.default_rng(seed).normal(0, 0.01, (n_rows, n_assets))
     return frame(100 * np.exp(steps.cumsum(axis=0)), **calendar)
+
+
+def planted(sizes, n_rows=750, within=0.5, between=0.2, seed=0, tails=True):
+    """Groups with one correlation inside and another between, and their true labels."""
+    rng, labels = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    truth = np.where(labels == labels[:, None], within, between)
+    np.fill_diagonal(truth, 1)
+    scale = np.sqrt(5 / rng.chisquare(5, (n_rows, 1))) if tails else 1
+    return frame(rng.multivariate_normal(np.zeros(len(labels)), truth, n_rows, method="eigh") * scale / 100), labels
+
+
+def garch(n_rows, n_series, rng):
+    """Independent GARCH(1, 1) series of unit variance."""
+    values, variance = rng.standard_normal((n_rows, n_series)), np.ones(n_series)
+    for row in values:
+        row *= np.sqrt(variance)
+        variance = 0.02 + 0.1 * row**2 + 0.88 * variance
+    return values
+
+
+def ungrouped(kind, n_rows, n_assets, seed):
+    """Noise or a one-factor market, with thin tails, fat tails, shared fat tails or GARCH."""
+    rng, shape = np.random.default_rng(seed), (n_rows, n_assets + 1)
+    shocks = {"normal": rng.standard_normal(shape), "t": rng.standard_t(4, shape), "garch": garch(*shape, rng)}
+    shocks |= {"shared t": shocks["normal"] / np.sqrt(rng.chisquare(4, (n_rows, 1)) / 4)}
+    shocks |= {"shared garch": shocks["normal"] * (0.2 + np.abs(shocks["garch"][:, :1]))}
+    values = shocks[kind.removesuffix(" market")]
+    return (values[:, 1:] + kind.endswith("market") * values[:, :1] * rng.uniform(0.4, 1.5, n_assets)) / 100

@@ -1,6 +1,8 @@
 """Slow, obvious formulas that the fast code is checked against."""
 
 import numpy as np
+from scipy import stats
+from sklearn.metrics import mutual_info_score
 
 
 def _centred(x, unbiased):
@@ -26,6 +28,30 @@ def dcor_squared(x, y, unbiased=False):
     return _cosine(_centred(x, unbiased), _centred(y, unbiased))
 
 
+def squared_distances(x):
+    x = np.reshape(x, (len(x), -1))
+    return ((x[:, None] - x[None]) ** 2).sum(axis=2)
+
+
+def double_centred(matrix):
+    return matrix - matrix.mean(axis=0) - matrix.mean(axis=1)[:, None] + matrix.mean()
+
+
+def gram(x):
+    squares = squared_distances(x)
+    return double_centred(np.exp(-squares / np.median(squares[np.triu(squares, 1) > 0])))
+
+
+def shared_information(x, y):
+    bins = max(2, round(len(x) ** (1 / 3)))
+    a, b = (((2 * stats.rankdata(v) - 1) * bins // (2 * len(v))).astype(int) for v in (x, y))
+    return mutual_info_score(a, b) / stats.entropy(np.bincount(a * bins + b))
+
+
+def tail(x, y):
+    return _cosine(*((stats.rankdata(v) - 0.5 < -(-len(v) // 10)) * 1.0 for v in (x, y)))
+
+
 # Each measure's dependence, and its distance as a function of that.
 MEASURES = {
     "angular": (pearson, lambda rho: np.sqrt((1 - rho) / 2)),
@@ -33,6 +59,11 @@ MEASURES = {
     "squared_angular": (pearson, lambda rho: np.sqrt(1 - rho**2)),
     "dcor": (lambda x, y: np.sqrt(dcor_squared(x, y)), lambda d: np.sqrt(1 - d**2)),
     "dcor_unbiased": (lambda x, y: dcor_squared(x, y, True), lambda r: np.sqrt(1 - np.maximum(r, 0))),
+    "spearman": (lambda x, y: stats.spearmanr(x, y).statistic, lambda rho: np.sqrt((1 - rho) / 2)),
+    "kendall": (lambda x, y: stats.kendalltau(x, y).statistic, lambda tau: np.sqrt((1 - tau) / 2)),
+    "hsic": (lambda x, y: _cosine(gram(x), gram(y)), lambda hsic: np.sqrt(1 - hsic)),
+    "mutual_information": (shared_information, lambda shared: 1 - shared),
+    "tail": (tail, lambda share: np.sqrt(1 - share)),
 }
 
 

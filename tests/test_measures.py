@@ -40,7 +40,7 @@ def test_an_overlap_far_from_the_rest_of_a_history(measure):
     assert_matches_reference(table, measure)
 
 
-@pytest.mark.parametrize("measure", ["angular", "dcor", "dcor_unbiased"])
+@pytest.mark.parametrize("measure", [name for name in MEASURES if name != "tail"])
 def test_outliers_and_mostly_zero_returns(measure):
     table = builders.returns(300, 5)
     table.iloc[7, :2] = 1e4, -1e4
@@ -55,14 +55,16 @@ def test_matches_the_dcor_package(n_rows):
         assert_allclose(codependence(table, measure).dependence, reference.pairwise(peer, table), rtol=0, atol=1e-10)
 
 
-@pytest.mark.parametrize(("measure", "n_assets"), [("angular", 300), ("dcor", 150)])
+@pytest.mark.parametrize(
+    ("measure", "n_assets"), [("angular", 300), ("dcor", 150), ("kendall", 140), ("spearman", 140), ("hsic", 60)]
+)
 def test_many_tiles_with_complete_and_ragged_assets(measure, n_assets):
     table = builders.returns(60, n_assets)
     table.iloc[:25, ::11] = np.nan
     table.iloc[50:, ::17] = np.nan
     result, some = codependence(table, measure), table.columns[::7]
     expected = reference.pairwise(reference.MEASURES[measure][0], table[some])
-    assert_allclose(result.dependence.loc[some, some], expected, rtol=0, atol=1e-10)
+    assert_allclose(result.dependence.loc[some, some], expected, rtol=0, atol=1e-6 if measure == "hsic" else 1e-10)
     assert_array_equal(result.n_obs, table.notna().astype(int).T @ table.notna().astype(int))
 
 
@@ -111,7 +113,7 @@ def test_symmetry_range_and_invariance(measure, seed, n_rows, ragged):
     assert_allclose(rescaled, distance, rtol=0, atol=1e-5 if measure == "hsic" else 1e-10)
 
 
-@pytest.mark.parametrize("measure", [name for name in MEASURES if name not in ("dcor_unbiased", "tail")])
+@pytest.mark.parametrize("measure", [name for name in MEASURES if name != "dcor_unbiased"])
 @given(seeds, st.integers(10, 60), st.booleans())
 def test_triangle_inequality(measure, seed, n_rows, ties):
     d = codependence(builders.returns(n_rows, 8, seed, ties=ties), measure).distance.to_numpy()

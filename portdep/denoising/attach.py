@@ -4,15 +4,26 @@ This is Stambaugh's method with a ridge: each is regressed on the longer histori
 inherits their covariance through its coefficients. Nobody's history is cut, and the result stays definite.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from portdep.arrays import Floats
-from portdep.parallel import checkpoint
+from portdep.arrays import Floats, Ints
+from portdep.parallel import spread
 from portdep.prices.checks import MIN_OVERLAP
-from portdep.prices.factors import eigenpairs
+from portdep.prices.factors import eigenpairs, standardise
 
 _PENALTIES = np.logspace(-4, 3, 29)
 _MOST_ROWS = 2520
+
+
+@dataclass(frozen=True)
+class Regression:
+    """One column on earlier ones. With no predictors, it has too little in common with them to be attached."""
+
+    predictors: Ints
+    coefficients: Floats
+    noise: float
 
 
 def _ridge(x: Floats, y: Floats) -> tuple[Floats, float]:
@@ -26,25 +37,29 @@ def _ridge(x: Floats, y: Floats) -> tuple[Floats, float]:
     return vectors @ (kept[best] * along / values), float(squares[best] / freedom[best])
 
 
-def attached(covariance: Floats, returns: Floats) -> tuple[Floats, list[int]]:
-    """Extend the covariance of the first columns of `returns` to the others, and say which columns it covers."""
-    n_known, n_assets = len(covariance), returns.shape[1]
-    whole, covered = np.zeros((n_assets, n_assets)), list(range(n_known))
-    whole[:n_known, :n_known] = covariance
-    present = ~np.isnan(returns)
-    for done, asset in enumerate(n_known + np.argsort(-present[:, n_known:].sum(axis=0), kind="stable")):
-        checkpoint("Adding short histories", done, n_assets - n_known)
-        rows = np.flatnonzero(present[:, asset] & present[:, :n_known].any(axis=1))[-_MOST_ROWS:]
-        if len(rows) < MIN_OVERLAP:
-            continue
-        predictors = np.array(covered)[present[rows][:, covered].mean(axis=0) >= 0.5]
-        y = returns[rows, asset] - returns[rows, asset].mean()
-        if not len(predictors) or not y.any():
-            continue
-        x, scale = returns[np.ix_(rows, predictors)], np.sqrt(whole.diagonal()[predictors])
-        # A predictor's few holidays tell nothing about the asset on those days.
-        coefficients, noise = _ridge(np.nan_to_num(x - np.nanmean(x, axis=0)) / scale, y)
-        whole[asset] = whole[:, asset] = (coefficients / scale) @ whole[predictors]
-        whole[asset, asset] = (coefficients / scale) @ whole[asset, predictors] + noise
-        covered.append(int(asset))
-    return whole[np.ix_(covered, covered)], covered
+def _regression(returns: Floats, n_known: int, asset: int) -> Regression:
+    present = ~np.isnan(returns[:, : asset + 1])
+    rows = np.flatnonzero(present[:, asset] & present[:, :n_known].any(axis=1))[-_MOST_ROWS:]
+    y, missing = returns[rows, asset], ~present[rows, :asset]
+    if len(rows) < MIN_OVERLAP or not np.ptp(y) or not len(predictors := np.flatnonzero(missing.mean(axis=0) <= 0.5)):
+        return Regression(np.zeros(0, int), np.zeros(0), 0.0)
+    x = returns[np.ix_(rows, predictors)]
+    # A predictor's few holidays tell nothing about the asset on those days.
+    x, scale = standardise(np.where(missing[:, predictors], np.nanmean(x, axis=0), x))
+    coefficients, noise = _ridge(x, y - y.mean())
+    return Regression(predictors, coefficients / np.where(scale > 0, scale, 1), noise)
+
+
+def regressions(returns: Floats, n_known: int) -> list[Regression]:
+    """Regress each column after the first `n_known` on those before it, so the longest should come first."""
+    tasks = [(returns, n_known, asset) for asset in range(n_known, returns.shape[1])]
+    return list(spread(_regression, tasks, "Adding short histories")) if tasks else []
+
+
+def attached(covariance: Floats, fits: list[Regression]) -> Floats:
+    """Extend a covariance by a row and column for each regression."""
+    whole = np.pad(covariance, (0, len(fits)))
+    for asset, fit in enumerate(fits, len(covariance)):
+        whole[asset] = whole[:, asset] = fit.coefficients @ whole[fit.predictors]
+        whole[asset, asset] = fit.coefficients @ whole[asset, fit.predictors] + fit.noise
+    return whole

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from portdep.arrays import Seed, Table, seed_of
-from portdep.denoising.attach import attached
+from portdep.denoising.attach import Regression, attached, regressions
 from portdep.denoising.methods import DEFAULT, Method, denoiser_of
 from portdep.denoising.sample import Sample, unit_diagonal
 from portdep.parallel import single_blas
@@ -17,42 +17,60 @@ from portdep.text import listing, set_aside_notes
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A covariance with its assets sorted by name, the block that it was fitted on, and what that left out."""
+class Panel:
+    """Returns made ready for any denoiser: a complete block, and regressions for the assets that it left out.
 
-    covariance: pd.DataFrame
+    Attributes
+    ----------
+    assets : Index
+        Those of the block, sorted by name, and then those that could be attached.
+    """
+
     block: FullBlock
+    assets: pd.Index
+    fits: list[Regression]
     set_aside: dict[Hashable, str]
+
+    @classmethod
+    def of(cls, returns: Table) -> "Panel":
+        """Check returns, and do the work that does not depend on the method."""
+        block = full_block(returns)
+        short = block.given[[name for name, reason in block.set_aside.items() if reason == SHORT_HISTORY]]
+        names, n_known = block.returns.columns, block.returns.shape[1]
+        if short.shape[1]:
+            names = names.append(short.count().sort_values(ascending=False, kind="stable").index)
+        while True:
+            fits = regressions(block.given[names].to_numpy(), n_known) if len(names) > n_known else []
+            if not (failed := [n_known + i for i, fit in enumerate(fits) if not len(fit.predictors)]):
+                return cls(block, names, fits, {k: v for k, v in block.set_aside.items() if k not in names})
+            names = names.delete(failed)
 
     @property
     def notes(self) -> list[str]:
         """Which data was used, apart from what was set aside."""
-        added = self.covariance.columns.difference(self.block.returns.columns, sort=False)
+        added = self.assets[self.block.returns.shape[1] :]
         how = [f"Added by regression on the others, over their own rows: {listing(added, 12)}."] if len(added) else []
         return [str(self.block.coverage), *how]
 
-    def labelled(self, correlation: bool) -> pd.DataFrame:
-        """The matrix in the order of the caller's columns, with its notes."""
-        names = self.block.given.columns[self.block.given.columns.isin(self.covariance.columns)]
-        values = self.covariance.loc[names, names].to_numpy()
-        values = unit_diagonal(values).clip(-1, 1) if correlation else values
-        matrix = pd.DataFrame((values + values.T) / 2, names, names, copy=False)
-        return with_notes(matrix, self.notes + set_aside_notes(self.set_aside))
+    def covariance(self, method: Method, seed: int = 0) -> pd.DataFrame:
+        """The covariance of `assets` under a denoiser."""
+        sample = Sample(self.block.returns, seed)
+        with single_blas:
+            matrix = attached(
+                denoiser_of(method).fit(sample)[0] * np.outer(sample.volatility, sample.volatility), self.fits
+            )
+        return pd.DataFrame(matrix, self.assets, self.assets, copy=False)
 
 
-def estimate(returns: Table, method: Method = DEFAULT, rng: Seed = 0) -> Estimate:
-    """Denoise the largest complete block, then attach the assets that it left out."""
-    denoiser, block = denoiser_of(method), full_block(returns)
-    sample, names = Sample(block.returns, seed_of(rng)), block.returns.columns
-    short = [name for name, reason in block.set_aside.items() if reason == SHORT_HISTORY]
-    with single_blas:
-        covariance = denoiser.fit(sample)[0] * np.outer(sample.volatility, sample.volatility)
-        if short:
-            names = names.append(pd.Index(short))
-            covariance, covered = attached(covariance, block.given[names].to_numpy())
-            names = names[covered]
-    set_aside = {name: reason for name, reason in block.set_aside.items() if name not in names}
-    return Estimate(pd.DataFrame(covariance, names, names, copy=False), block, set_aside)
+def _labelled(returns: Table, method: Method, rng: Seed, correlation: bool) -> pd.DataFrame:
+    """The matrix in the order of the caller's columns, with its notes."""
+    denoiser, panel = denoiser_of(method), Panel.of(returns)
+    names = panel.block.given.columns[panel.block.given.columns.isin(panel.assets)]
+    order = panel.assets.get_indexer(names)
+    values = panel.covariance(denoiser, seed_of(rng)).to_numpy()[np.ix_(order, order)]
+    values = unit_diagonal(values).clip(-1, 1) if correlation else values
+    matrix = pd.DataFrame((values + values.T) / 2, names, names, copy=False)
+    return with_notes(matrix, panel.notes + set_aside_notes(panel.set_aside))
 
 
 def denoise(returns: Table, method: Method = DEFAULT, *, rng: Seed = 0) -> pd.DataFrame:
@@ -81,7 +99,7 @@ def denoise(returns: Table, method: Method = DEFAULT, *, rng: Seed = 0) -> pd.Da
     >>> bool(np.linalg.eigvalsh(denoise(month))[0] > 0.01)  # more assets than days
     True
     """
-    return estimate(returns, method, rng).labelled(correlation=True)
+    return _labelled(returns, method, rng, correlation=True)
 
 
 def denoise_covariance(returns: Table, method: Method = DEFAULT, *, rng: Seed = 0) -> pd.DataFrame:
@@ -94,4 +112,4 @@ def denoise_covariance(returns: Table, method: Method = DEFAULT, *, rng: Seed = 
     >>> bool(np.allclose(np.diag(denoise_covariance(returns)), returns.var()))
     True
     """
-    return estimate(returns, method, rng).labelled(correlation=False)
+    return _labelled(returns, method, rng, correlation=False)

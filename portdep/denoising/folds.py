@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ from portdep.arrays import Floats
 from portdep.denoising.distances import Definite, divergence
 from portdep.denoising.methods import Denoiser
 from portdep.denoising.sample import Sample
+from portdep.errors import InputError
+from portdep.prices.checks import MIN_OVERLAP, whole_number
 from portdep.prices.ragged import FullBlock
+from portdep.text import count
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,19 @@ class HeldOut:
     loss: float
     weights: Floats
     variance: float
+
+
+def design(shape: tuple[int, ...], per_year: float, window: int | None, hold: int | None) -> tuple[int, int]:
+    """The rows in each fit and in each held-out stretch, with their defaults."""
+    n_rows, n_assets = shape
+    if n_rows < MIN_OVERLAP:
+        raise InputError(f"Walking forward needs at least {MIN_OVERLAP} complete rows, and there are {n_rows}.")
+    if window is None:
+        window = min(max(min(round(per_year), 365), 60, 2 * n_assets), n_rows // 3) // 4 * 4
+    window = whole_number(window, f"window, for two replicas in {count(n_rows, 'row')},", 4, n_rows // 2)
+    if hold is None:
+        hold = max(4, ceil(window / (2 if n_rows >= 9 * window else 4)))
+    return window, whole_number(hold, "hold", 3, (n_rows - window) // 2)
 
 
 def minimum_variance(correlation: Definite, volatility: Floats) -> Floats:

@@ -42,7 +42,7 @@ class Spectrum(Result):
         angles = (np.arange(2000) + 0.5) * np.pi / 2000
         values = 1 + ratio + 2 * np.sqrt(ratio) * np.cos(angles)
         share_above = np.cumsum(np.sin(angles) ** 2 / values) / 1000
-        return np.interp((np.arange(n) + 0.5) / n, share_above, self.noise_variance * values, right=0)
+        return np.asarray(np.interp((np.arange(n) + 0.5) / n, share_above, self.noise_variance * values, right=0))
 
     @property
     def summary(self) -> str:

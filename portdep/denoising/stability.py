@@ -10,18 +10,16 @@ import pandas as pd
 
 from portdep.arrays import Seed, Table, seed_of
 from portdep.denoising.distances import ExpectedKL, expected_kl
-from portdep.denoising.folds import fold, without_twins
+from portdep.denoising.folds import design, fold, without_twins
 from portdep.denoising.methods import DENOISERS, Denoiser, Method, denoiser_of
 from portdep.denoising.scores import mean_and_error, score
 from portdep.errors import InputError, SingularMatrixError, choose
 from portdep.parallel import spread
-from portdep.prices.checks import whole_number
 from portdep.prices.frequency import periods_per_year
 from portdep.prices.ragged import Coverage, full_block
 from portdep.results import Result
 from portdep.text import count, listing
 
-_MIN_ROWS = 20
 _MOST_REPLICAS = 20
 _BOOTSTRAPS = 10
 REPLICAS = {"blocks": "disjoint windows", "bootstrap": "bootstraps of the whole history"}
@@ -112,18 +110,6 @@ def _denoisers(methods: Method | Sequence[Method] | Mapping[str, Method] | None)
     return chosen
 
 
-def _design(shape: tuple[int, ...], per_year: float, window: int | None, hold: int | None) -> tuple[int, int]:
-    n_rows, n_assets = shape
-    if n_rows < _MIN_ROWS:
-        raise InputError(f"Comparing denoisers needs at least {_MIN_ROWS} complete rows, and there are {n_rows}.")
-    if window is None:
-        window = min(max(min(round(per_year), 365), 60, 2 * n_assets), n_rows // 3) // 4 * 4
-    window = whole_number(window, f"window, for two replicas in {count(n_rows, 'row')},", 4, n_rows // 2)
-    if hold is None:
-        hold = max(4, ceil(window / (2 if n_rows >= 9 * window else 4)))
-    return window, whole_number(hold, "hold", 3, (n_rows - window) // 2)
-
-
 def _ties(losses: pd.DataFrame, best: str, seed: int) -> list[str]:
     """Compare fold by fold, so that the market's own swings cancel.
 
@@ -182,7 +168,7 @@ def stability(
     chosen, block = _denoisers(methods), full_block(returns)
     choose(REPLICAS, replicas, "kind of replica")
     per_year = periods_per_year(block.returns.index)
-    window, hold = _design(block.returns.shape, per_year, window, hold)
+    window, hold = design(block.returns.shape, per_year, window, hold)
     block = without_twins(block, window)
     values, seed = block.returns.to_numpy(), seed_of(rng)
 

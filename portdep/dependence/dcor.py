@@ -15,11 +15,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from portdep.arrays import Bools, Floats
+from portdep.arrays import Bools, Floats, Ints
 from portdep.dependence import dcor_kernels as kernels
 from portdep.dependence.dcor_kernels import LANES, Ranked
 from portdep.dependence.simd import aligned_zeros
-from portdep.dependence.tiles import Block, Statistic, normalised
+from portdep.dependence.tiles import Block, Statistic, ascending, normalised
 
 _LARGEST_LEAF = 24  # Past this, one more level of the tree is cheaper than visiting a leaf's pairs.
 
@@ -66,9 +66,7 @@ class DistanceCorrelation(Statistic[Ranked]):
             row_sums=np.zeros(shape),
             moments=np.zeros((shape[0], 3)),
         )
-        # NumPy's vectorised sort gives up on NaN, but not on infinity.
-        ascending = np.argsort(np.fmin(series, np.inf), axis=1)
-        kernels.rank(series, ascending, _depth(n_days), self._diagonal, ranked)
+        kernels.rank(series, ascending(series), _depth(n_days), self._diagonal, ranked)
         return ranked
 
     def tile(self, x: Block[Ranked], y: Block[Ranked], n: Floats, same: bool) -> Floats:
@@ -99,7 +97,7 @@ class DistanceCorrelation(Statistic[Ranked]):
         """Σ r·q for each pair, and each asset's three moments, along the first axis."""
         shape = len(x.data.days), len(y.data.days)
         if x.complete and y.complete:
-            products = np.zeros(shape)
+            products: Floats = np.zeros(shape)
             kernels.row_products(x.data, y.data, same, products)
             return products, x.data.moments.T[:, :, None], y.data.moments.T[:, None, :]
         x_mask, y_mask = (_in_lanes(block.present, len(block.data.values)) for block in (x, y))
@@ -110,3 +108,33 @@ class DistanceCorrelation(Statistic[Ranked]):
             of_x.transpose(2, 0, 1, 3).reshape(3, *shape),
             of_y.transpose(2, 1, 3, 0).reshape(3, *shape),
         )
+
+
+class Reordered:
+    """dCov² of one pair under many reorderings of y. Both are ranked once, and the reorderings fill the lanes."""
+
+    def __init__(self, x: Floats, y: Floats) -> None:
+        self._both = DistanceCorrelation(unbiased=False).prepare(np.array([x, y]))
+        self._n = len(x)
+        # The kernel's matrices are half the distances, and each series was rescaled.
+        self._unit = (
+            4 * float(np.ptp(x) * np.ptp(y) / np.prod(np.ptp(self._both.values[0, :, :2], axis=0))) / self._n**2
+        )
+        squares, row_squares, totals = self._both.moments[:2].T
+        self.norm = self._unit * float(np.sqrt(np.prod(squares - 2 * row_squares / self._n + (totals / self._n) ** 2)))
+
+    def under(self, orders: Ints) -> Floats:
+        """dCov² with y's rows taken in each of these orders."""
+        both, n, depth = self._both, self._n, _depth(self._n)
+        groups = -(-len(orders) // LANES)
+        moved_y = both._replace(values=aligned_zeros(groups, n, LANES), leaves=np.zeros((groups, n, LANES), np.uint32))
+        moved_x, row_products = both._replace(values=aligned_zeros(groups, n, LANES)), np.zeros(len(orders))
+        kernels.reorder(both, np.ascontiguousarray(orders, np.uint32), moved_x, moved_y, row_products)
+        x, y = (both._replace(days=both.days[[i]], sizes=both.sizes[[i]], sides=both.sides[[i]]) for i in (0, 1))
+        halves = np.zeros(groups * LANES)
+        kernels.across_leaves(x, moved_y, tuple(range(depth)), False, kernels.forest(depth), halves[None])
+        kernels.within_leaves(
+            moved_x, y, depth, 1.0, False, aligned_zeros(_LARGEST_LEAF + 4, LANES), halves.reshape(-1, 1)
+        )
+        totals = both.moments[0, 2] * both.moments[1, 2]
+        return np.asarray(self._unit * (2 * halves[: len(orders)] - 2 * row_products / n + totals / n**2))

@@ -278,3 +278,18 @@ def overlap_sums(
                 total += load(x_rows, 16 * t, 16) * transpose(load(y_rows, 16 * t, 16))
             store(products[g, h], 0, total)
     return products, x_moments, y_moments
+
+
+@kernel
+def reorder(pair: Ranked, orders: Ints, moved_x: Ranked, moved_y: Ranked, products: Floats) -> None:
+    """For each order, a lane with y's days moved to meet x's, one with x's moved to meet y's, and Σ r·q."""
+    values, leaves, rows = pair.values[0], pair.leaves[0], pair.row_sums
+    for resample, order in enumerate(orders):
+        group, lane = divmod(resample, LANES)
+        x_values, y_values, y_leaves, total = moved_x.values[group], moved_y.values[group], moved_y.leaves[group], 0.0
+        for t in range(len(order)):
+            source = order[t]
+            y_values[t, lane], y_leaves[t, lane] = values[source, 1], leaves[source, 1]
+            x_values[source, lane] = values[t, 0]
+            total += rows[0, t] * rows[1, source]
+        products[resample] = total

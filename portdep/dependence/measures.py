@@ -21,6 +21,8 @@ class Measure:
         Makes the tile kernel. It is called on first use, because compiled kernels are slow to import.
     squared_distance, dependence : callable
         Functions of the kernel's value.
+    similarity : callable
+        The same on the scale of a correlation, where 1 is the closest. Groups are found from it.
     quantity : str
         What ``.dependence`` holds.
     euclidean : bool
@@ -34,15 +36,36 @@ class Measure:
     statistic: Callable[[], Statistic[Any]]
     squared_distance: Callable[[Floats], Floats]
     dependence: Callable[[Floats], Floats] = np.asarray
+    similarity: Callable[[Floats], Floats] = np.asarray
     signed: bool = False
     euclidean: bool = True
     min_rows: int = 3
+
+
+def _root(squared: Floats) -> Floats:
+    return np.sqrt(np.maximum(squared, 0))
 
 
 def _dcor(unbiased: bool) -> Statistic[Any]:
     from portdep.dependence.dcor import DistanceCorrelation
 
     return DistanceCorrelation(unbiased)
+
+
+def _ranks(kind: str) -> Statistic[Any]:
+    from portdep.dependence.ranks import RankStatistic
+
+    return RankStatistic(kind)
+
+
+def _hsic() -> Statistic[Any]:
+    from portdep.dependence.hsic import Hsic
+
+    return Hsic()
+
+
+def _angular(rho: Floats) -> Floats:
+    return (1 - rho) / 2
 
 
 MEASURES = {
@@ -54,7 +77,7 @@ MEASURES = {
             "Linear, for long-only books: a hedge is far away.",
             "correlation",
             Pearson,
-            lambda rho: (1 - rho) / 2,
+            _angular,
             signed=True,
         ),
         Measure(
@@ -64,6 +87,7 @@ MEASURES = {
             "correlation",
             Pearson,
             lambda rho: 1 - np.abs(rho),
+            similarity=np.abs,
             signed=True,
             euclidean=False,
         ),
@@ -74,6 +98,7 @@ MEASURES = {
             "correlation",
             Pearson,
             lambda rho: 1 - rho**2,
+            similarity=np.abs,
             signed=True,
         ),
         Measure(
@@ -83,7 +108,8 @@ MEASURES = {
             "distance correlation",
             lambda: _dcor(unbiased=False),
             lambda squared: 1 - squared,
-            dependence=lambda squared: np.sqrt(np.maximum(squared, 0)),
+            dependence=_root,
+            similarity=_root,
         ),
         Measure(
             "dcor_unbiased",
@@ -92,8 +118,56 @@ MEASURES = {
             "unbiased squared distance correlation",
             lambda: _dcor(unbiased=True),
             lambda r: 1 - np.maximum(r, 0),
+            similarity=_root,
             euclidean=False,
             min_rows=4,
+        ),
+        Measure(
+            "spearman",
+            "Spearman",
+            "Any rising or falling link, by ranks, so outliers count for little.",
+            "rank correlation",
+            lambda: _ranks("spearman"),
+            _angular,
+            signed=True,
+        ),
+        Measure(
+            "kendall",
+            "Kendall",
+            "How often two days are ordered alike by both assets.",
+            "Kendall's tau",
+            lambda: _ranks("kendall"),
+            _angular,
+            similarity=lambda tau: np.sin(np.pi / 2 * tau),
+            signed=True,
+        ),
+        Measure(
+            "hsic",
+            "HSIC",
+            "Any dependence, by Gaussian kernels: more alert to local patterns than distance correlation.",
+            "normalised HSIC",
+            _hsic,
+            lambda hsic: 1 - hsic,
+            similarity=_root,
+        ),
+        Measure(
+            "mutual_information",
+            "Mutual information",
+            "Any dependence, by binned ranks. It needs long histories.",
+            "share of information in common",
+            lambda: _ranks("information"),
+            lambda shared: (1 - shared) ** 2,
+            similarity=_root,
+            euclidean=False,
+        ),
+        Measure(
+            "tail",
+            "Lower tail",
+            "Who falls together: the share of each one's worst 10% of days that are the other's too.",
+            "share of worst days in common",
+            lambda: _ranks("tail"),
+            lambda share: 1 - share,
+            similarity=lambda share: (share - 0.1) / 0.9,
         ),
     ]
 }

@@ -124,3 +124,9 @@ def _define(instruction: str, *operators: Any) -> None:
 _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul)
+
+
+@intrinsic
+def count_bits(_: Any, word: Any) -> Any:
+    """The number of ones in a 64-bit word."""
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])

@@ -43,6 +43,11 @@ class Statistic(ABC, Generic[Data]):
         """The statistic on each pair's overlap of `n` days. If `same`, only the upper triangle is read."""
 
 
+def ascending(series: Floats) -> Ints:
+    """The order of each row, with gaps last. NumPy's vectorised sort gives up on NaN, but not on infinity."""
+    return np.argsort(np.fmin(series, np.inf), axis=1)
+
+
 def normalised(covariance: Floats, *variances: tuple[Floats, Floats]) -> Floats:
     """Divide a covariance by the root of its two variances, each given with its sum before centring.
 
@@ -76,11 +81,17 @@ def _tile(statistic: Statistic[Data], x: Block[Data], y: Block[Data], same: bool
     return (np.where(np.tri(len(n), dtype=bool), values.T, values) if same else values), n
 
 
+def dense(statistic: Statistic[Data], series: Floats) -> Floats:
+    """The statistic for all pairs of a few series with no gap, as one tile on this thread."""
+    block = _block(statistic, series, np.arange(len(series)))
+    values = _tile(statistic, block, block, True)[0]
+    np.fill_diagonal(values, 1.0)
+    return np.where(values == _UNSURE, np.nan, values)
+
+
 def _on_overlap(statistic: Statistic[Data], table: Floats, assets: Ints) -> float:
     pair = table[assets]
-    block = _block(statistic, pair[:, ~np.isnan(pair).any(axis=0)], np.arange(2))
-    value = float(_tile(statistic, block, block, True)[0][0, 1])
-    return np.nan if value == _UNSURE else value
+    return float(dense(statistic, pair[:, ~np.isnan(pair).any(axis=0)])[0, 1])
 
 
 def pairwise(

@@ -90,7 +90,7 @@ def wanders(series: Floats) -> bool:
     return len(series) > 2 and bool(np.mean(np.diff(series) ** 2) < max(0.5, 25 / len(series)) * series.var())
 
 
-def _price_levels(values: Floats) -> Bools:
+def price_levels(values: Floats) -> Bools:
     """Which columns are prices. Size alone does not tell, because an offset changes no measure."""
     levels, wandering = np.zeros((2, values.shape[1]), dtype=bool)
     for column in np.flatnonzero(~(values <= 0).any(axis=0)):
@@ -111,7 +111,7 @@ def as_returns(data: Table) -> pd.DataFrame:
         raise InputError(f"At least two assets are needed, and the returns have {returns.shape[1]}.")
     if len(returns) < 3:
         raise InputError(f"At least 3 rows of returns are needed, and there are {len(returns)}.")
-    if (levels := _price_levels(returns.to_numpy())).any():
+    if (levels := price_levels(returns.to_numpy())).any():
         raise InputError(
             f"These look like price levels, not returns: {listing(returns.columns[levels])}. Prices that trend "
             "look related when they are not. Convert them with to_returns(prices)."

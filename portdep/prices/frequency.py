@@ -47,3 +47,10 @@ def periods_per_year(index: pd.Index) -> float:
         return frequency.per_year
     days = 365 if np.mean(index.day_of_week >= 5) > 0.24 else 252
     return days * len(index) / index.normalize().nunique()
+
+
+def row_name(index: pd.Index) -> str:
+    """What one row is: a day, a week and so on, or just a row."""
+    if not isinstance(index, pd.DatetimeIndex) or usual_step(index) < 0.9:
+        return "row"
+    return frequency_of(usual_step(index)).name.replace("daily", "day").removesuffix("ly")

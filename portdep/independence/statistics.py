@@ -1,0 +1,84 @@
+"""The table of test statistics."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from portdep.arrays import Floats
+from portdep.dependence.gaussian import in_bandwidths
+from portdep.independence.engines import Engine, Scaled, distance_engine, kernel_engine
+from portdep.prices.factors import standardise
+
+_RIDGE = 1e-3  # ε in R = K̃(K̃ + nεI)⁻¹
+
+
+@dataclass(frozen=True)
+class TestStatistic:
+    """A statistic: how it transforms each side, and the engine that it runs on.
+
+    Attributes
+    ----------
+    engine : callable
+        Of the two transformed sides and the exponent of the distance.
+    has_gamma : bool
+        Whether it is an HSIC, whose null is close to a gamma law.
+    """
+
+    name: str
+    purpose: str
+    transform: Callable[[Floats], Floats]
+    engine: Callable[[Floats, Floats, float], Engine]
+    has_gamma: bool = False
+
+
+def _normal_scores(values: Floats) -> Floats:
+    return np.asarray(ndtri((pd.DataFrame(values).rank().to_numpy() - 3 / 8) / (len(values) + 1 / 4)))
+
+
+def studentised(values: Floats) -> Floats:
+    """Scaled so that exp(−d²) is Kankainen's kernel, exp(−z²/2) on standard scores."""
+    return np.asarray(standardise(values)[0] / np.sqrt(2))
+
+
+def _dcor(x: Floats, y: Floats, exponent: float) -> Engine:
+    engine, norm = distance_engine(x, y, exponent)
+    return Scaled(engine, 1 / norm, root=True)
+
+
+def _feuerverger(x: Floats, y: Floats, exponent: float) -> Engine:
+    return Scaled(distance_engine(x, y, exponent)[0], np.pi**2)
+
+
+def _hsic(x: Floats, y: Floats, _: float) -> Engine:
+    return kernel_engine(x, y, None, spectral=False)
+
+
+def _coco(x: Floats, y: Floats, _: float) -> Engine:
+    return kernel_engine(x, y, lambda values: np.sqrt(values / len(x)), spectral=True)
+
+
+def _kcc(x: Floats, y: Floats, _: float) -> Engine:
+    return kernel_engine(x, y, lambda values: values / (values + len(x) * _RIDGE), spectral=True)
+
+
+def _nocco(x: Floats, y: Floats, _: float) -> Engine:
+    return kernel_engine(x, y, lambda values: np.sqrt(values / (values + len(x) * _RIDGE)), spectral=False)
+
+
+STATISTICS = {
+    statistic.name: statistic
+    for statistic in [
+        TestStatistic("dcor", "Distance correlation: no tuning, and the fastest.", np.asarray, _dcor),
+        TestStatistic(
+            "feuerverger", "Distance covariance of normal scores: ignores outliers.", _normal_scores, _feuerverger
+        ),
+        TestStatistic("kankainen", "HSIC with a fixed kernel on standard scores.", studentised, _hsic, True),
+        TestStatistic("hsic", "HSIC at the median bandwidth: better at local patterns.", in_bandwidths, _hsic, True),
+        TestStatistic("coco", "The largest covariance between smooth functions of the two.", in_bandwidths, _coco),
+        TestStatistic("kcc", "The largest correlation between smooth functions of the two.", in_bandwidths, _kcc),
+        TestStatistic("nocco", "The sum of all such squared correlations.", in_bandwidths, _nocco),
+    ]
+}

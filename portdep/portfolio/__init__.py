@@ -1,0 +1,1 @@
+"""How diversified a portfolio is, and what would change that."""

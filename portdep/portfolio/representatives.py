@@ -1,0 +1,107 @@
+"""The few assets that best stand in for a universe."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from portdep.arrays import Floats, Seed, Table, seed_of
+from portdep.denoising.estimate import Panel
+from portdep.denoising.methods import DEFAULT
+from portdep.denoising.sample import unit_diagonal
+from portdep.parallel import checkpoint
+from portdep.prices.checks import whole_number
+from portdep.results import Result
+from portdep.text import count, listing
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Representatives(Result):
+    """Chosen assets.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By chosen asset: the mean R² of the universe on it and those above it (``explained``), and the number of
+        assets that it ``stands_for``.
+    nearest : Series
+        For every asset, the chosen one that it is most strongly correlated with.
+    """
+
+    table: pd.DataFrame
+    nearest: "pd.Series[Any]"
+    data_notes: list[str]
+
+    @property
+    def assets(self) -> list[Any]:
+        """The chosen assets."""
+        return list(self.table.index)
+
+    @property
+    def summary(self) -> str:
+        """The choice, and how much it explains."""
+        share, universe = self.table["explained"].iloc[-1], count(len(self.nearest), "asset")
+        return f"{share:.0%} of the variance of the {universe} is explained by {listing(self.assets, 12)}."
+
+    @property
+    def notes(self) -> list[str]:
+        """The data used."""
+        return self.data_notes + super().notes
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table."""
+        return self.table
+
+
+def _greedy(correlation: Floats, k: int, among: list[int] | slice = slice(None)) -> tuple[list[int], Floats]:
+    """Take, k times, the asset that explains most of what is left. Gives them, and the total explained by each."""
+    left, candidates, chosen, gains = correlation.copy(), np.arange(len(correlation))[among], [], []
+    for step in range(k):
+        checkpoint("Choosing assets", step, k)
+        gain = np.einsum("ij,ij->j", left, left)[candidates] / np.maximum(left.diagonal()[candidates], 1e-12)
+        chosen.append(int(candidates[gain.argmax()]))
+        gains.append(gain.max())
+        left -= np.outer(left[chosen[-1]], left[chosen[-1]] / max(left[chosen[-1], chosen[-1]], 1e-12))
+        candidates = np.delete(candidates, gain.argmax())
+    return chosen, np.array(gains)
+
+
+def _swapped(correlation: Floats, chosen: list[int]) -> list[int]:
+    """Choose each again, given the others. The first greedy pick is an all-rounder, whom later picks make redundant."""
+    square = correlation @ correlation
+    for slot in list(range(len(chosen))) * 2:
+        others = chosen[:slot] + chosen[slot + 1 :]
+        betas = np.linalg.solve(correlation[np.ix_(others, others)], correlation[others])
+        spread = square.diagonal() - np.einsum(
+            "kj,kj->j", betas, 2 * square[others] - square[np.ix_(others, others)] @ betas
+        )
+        gain = spread / np.maximum(1 - np.einsum("kj,kj->j", betas, correlation[others]), 1e-12)
+        gain[others] = -np.inf
+        chosen[slot] = int(gain.argmax())
+    return chosen
+
+
+def representatives(returns: Table, k: int, *, rng: Seed = 0) -> Representatives:
+    """Pick the `k` assets on which all the others have the highest mean R², by the denoised correlation.
+
+    Examples
+    --------
+    >>> import portdep
+    >>> market = portdep.simulate_market(40, n_sectors=4, nonlinear_share=0)
+    >>> market.sectors[representatives(market.returns, 4).assets].nunique()
+    4
+    """
+    panel = Panel.of(returns)
+    k = whole_number(k, "k", 1, len(panel.assets))
+    correlation = unit_diagonal(panel.covariance(DEFAULT, seed_of(rng)).to_numpy())
+    chosen = _greedy(correlation, k)[0]
+    chosen, gains = _greedy(correlation, k, _swapped(correlation, chosen) if 1 < k <= 100 else chosen)
+    names, nearest = panel.assets[chosen].rename("asset"), np.abs(correlation[chosen]).argmax(axis=0)
+    columns = {"explained": gains.cumsum() / len(correlation), "stands_for": np.bincount(nearest, minlength=k)}
+    return Representatives(
+        table=pd.DataFrame(columns, names),
+        nearest=pd.Series(names[nearest], panel.assets, name="nearest"),
+        data_notes=panel.notes,
+        set_aside=panel.set_aside,
+    )

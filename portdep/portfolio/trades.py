@@ -1,0 +1,120 @@
+"""What adding or dropping one asset does to a portfolio."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from portdep.arrays import Floats, Table
+from portdep.denoising.methods import Method
+from portdep.portfolio.bets import effective_bets
+from portdep.portfolio.weights import Book, Weights
+from portdep.prices.checks import MIN_OVERLAP, name_order, probability
+from portdep.results import Result
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class AddOrDrop(Result):
+    """Single trades, ranked by what they do to the effective number of bets.
+
+    Attributes
+    ----------
+    add : DataFrame
+        For each asset not held, the portfolio once `size` of it has been moved there, and the asset's
+        ``correlation`` with today's portfolio over ``n_obs`` rows.
+    drop : DataFrame
+        For each holding, the portfolio without it, with the others scaled up to the same gross weight.
+    """
+
+    add: pd.DataFrame
+    drop: pd.DataFrame
+    effective_bets: float
+    volatility: float
+    size: float
+    data_notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        """The best trade of each kind."""
+
+        def effect(row: "pd.Series[float]") -> str:
+            return f"{row['bets_change']:+.2f} bets and {100 * row['volatility_change']:+.2f} points of volatility"
+
+        drop = f"dropping {self.drop.index[0]}, the best to drop, gives {effect(self.drop.iloc[0])}."
+        if self.add.empty:
+            return f"Every usable asset is held already; {drop}"
+        add = f"Moving {self.size:.0%} into {self.add.index[0]}, the best to add, gives {effect(self.add.iloc[0])}"
+        return f"{add}; {drop}"
+
+    @property
+    def notes(self) -> list[str]:
+        """The data used."""
+        return self.data_notes + super().notes
+
+    def to_frame(self) -> pd.DataFrame:
+        """Both rankings in one table."""
+        table = pd.concat([self.add.assign(trade="add"), self.drop.assign(trade="drop")])
+        return table[["trade", *self.add.columns]]
+
+
+def _against(portfolio: Floats, candidates: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each candidate's correlation with the portfolio, its volatility relative to it, and their shared rows."""
+    shared = ~np.isnan(candidates) & ~np.isnan(portfolio)[:, None]
+    n = shared.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        x, y = (np.where(shared, series, 0.0) for series in (candidates, portfolio[:, None]))
+        x, y = (shared * (series - series.sum(axis=0) / n) for series in (x, y))
+        xx, yy, xy = (np.einsum("ti,ti->i", a, b) for a, b in [(x, x), (y, y), (x, y)])
+        return np.where(xx > 1e-20 * yy, xy / np.sqrt(xx * yy), np.nan), np.sqrt(xx / yy), n
+
+
+def add_or_drop(returns: Table, weights: Weights = None, *, size: float = 0.02, method: Method = "sample") -> AddOrDrop:
+    """Rank the assets not held by what a small position does, and the holdings by what removing them does.
+
+    `returns`, `weights` and `method` are those of `diversification`. A candidate is measured against the
+    portfolio on its own rows, so a short history shortens nothing else.
+
+    Examples
+    --------
+    >>> import portdep
+    >>> trades = add_or_drop(portdep.to_returns(portdep.sample_prices()), {"CVX": 40, "XOM": 40, "KO": 20})
+    >>> trades.add.index[0], trades.drop.index[-1]
+    ('AMD', 'KO')
+    """
+    book, size = Book.of(returns, weights), probability(size, "size")
+    w, covariance = book.weights.to_numpy(), book.panel.covariance(method).to_numpy()
+    sigma, with_portfolio = np.sqrt(covariance.diagonal()), covariance @ w
+    variance, standalone = max(float(w @ with_portfolio), 0), float(np.abs(w) @ sigma)
+    n_bets, volatility = float(effective_bets(standalone, variance)), (variance * book.per_year) ** 0.5
+
+    def ranked(names: pd.Index, standalones: Floats, variances: Floats, **more: Floats) -> pd.DataFrame:
+        after = pd.DataFrame(more, names.rename("asset"))
+        after.insert(0, "volatility", np.sqrt(np.maximum(variances, 0) * book.per_year))
+        after.insert(0, "effective_bets", effective_bets(standalones, variances))
+        after.insert(0, "volatility_change", after["volatility"] - volatility)
+        after.insert(0, "bets_change", after["effective_bets"] - n_bets)
+        return after.sort_values("bets_change", ascending=False, kind="stable")
+
+    scale = np.abs(w).sum() / (np.abs(w).sum() - np.abs(w))
+    without = scale**2 * (variance - 2 * w * with_portfolio + (w * sigma) ** 2)
+    drop = ranked(book.weights.index, scale * (standalone - np.abs(w) * sigma), without)
+
+    others = book.universe.drop(columns=[*book.weights.index, *book.panel.set_aside])
+    others = others.iloc[:, name_order(others.columns)]
+    rho, relative, n_obs = _against(book.series(), others.to_numpy())
+    usable = ~np.isnan(rho) & (n_obs >= min(MIN_OVERLAP, len(others)))
+    rho, added, kept = rho[usable], size * relative[usable], 1 - size
+    with_it = variance * (kept**2 + 2 * kept * added * rho + added**2)
+    add = ranked(
+        others.columns[usable], kept * standalone + added * variance**0.5, with_it, correlation=rho, n_obs=n_obs[usable]
+    )
+    return AddOrDrop(
+        add=add,
+        drop=drop,
+        effective_bets=n_bets,
+        volatility=volatility,
+        size=size,
+        data_notes=book.notes,
+        set_aside=book.set_aside
+        | dict.fromkeys(others.columns[~usable], "constant, or too little overlap with the portfolio"),
+    )

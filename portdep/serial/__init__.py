@@ -1,0 +1,1 @@
+"""Dependence across time: correlograms, whitening, and who leads whom."""

@@ -1,0 +1,86 @@
+"""Covariances across lags. A gap contributes nothing, and the divisor is n and not n − h, as in R."""
+
+import numpy as np
+import pandas as pd
+from scipy import fft
+
+from portdep.arrays import Floats
+from portdep.errors import InputError
+from portdep.prices.checks import whole_number
+from portdep.prices.series import Series, as_series, side_by_side
+
+
+def centred(values: Floats) -> Floats:
+    """Each column less its mean, with zeros in its gaps."""
+    shifted = values - np.nanmin(values, axis=0)
+    return np.where(np.isnan(values), 0.0, shifted - np.nanmean(shifted, axis=0))
+
+
+def lagged_sums(x: Floats, y: Floats, max_lag: int) -> Floats:
+    """Σₜ x[t + h]·y[t] down each column, for h from −max_lag to max_lag."""
+    size = fft.next_fast_len(len(x) + max_lag, real=True)
+    sums = fft.irfft(fft.rfft(x, size, axis=0) * fft.rfft(y, size, axis=0).conj(), size, axis=0)
+    return np.asarray(sums[np.arange(-max_lag, max_lag + 1)])
+
+
+def lag_limit(max_lag: int | None, n: int) -> int:
+    """The default is R's, 10 log₁₀ n."""
+    return whole_number(min(int(10 * np.log10(n)), n - 1) if max_lag is None else max_lag, "max_lag", 0, n - 1)
+
+
+def two_series(x: Series, y: Series) -> pd.DataFrame:
+    """Two single series on the same rows, from the first row that both have to the last."""
+    both = pd.concat([as_series(one, name) for one, name in zip(side_by_side(x, y), "xy", strict=True)], axis=1)
+    shared = np.flatnonzero(both.notna().all(axis=1))
+    if len(shared) < 4:
+        raise InputError(f"x and y must have at least 4 rows in common, not {len(shared)}.")
+    return both.iloc[shared[0] : shared[-1] + 1]
+
+
+def cross_covariance(x: Series, y: Series, max_lag: int | None = None) -> "pd.Series[float]":
+    """γ(h) = (1/n) Σ (x[t + h] − x̄)(y[t] − ȳ), for negative and positive h. A peak at h > 0 means that y leads x.
+
+    Examples
+    --------
+    >>> cross_covariance([0, 0, 1, 0], [0, 1, 0, 0], max_lag=1).idxmax()
+    np.int64(1)
+    """
+    both = two_series(x, y)
+    reach, values = lag_limit(max_lag, len(both)), centred(both.to_numpy())
+    sums = lagged_sums(values[:, 0], values[:, 1], reach)
+    return pd.Series(
+        sums / np.sqrt(np.prod(both.count().to_numpy())), pd.Index(np.arange(-reach, reach + 1), name="lag")
+    )
+
+
+def autocovariance(x: Series, max_lag: int | None = None) -> "pd.Series[float]":
+    """γ(h) of one series, for h from 0.
+
+    Examples
+    --------
+    >>> autocovariance([1, -1, 1, -1], max_lag=1).round(2).tolist()
+    [1.0, -0.75]
+    """
+    return cross_covariance(x, x, max_lag).loc[0:]
+
+
+def mean_standard_error(x: Series, max_lag: int | None = None) -> float:
+    """The standard error of the mean of a correlated series, √((1/n) Σₕ (1 − |h|/n) γ(h)).
+
+    The sum over all of a sample's lags is always about zero, so by default it stops before the first pair of
+    lags whose covariances add up to less than zero (Geyer's rule).
+
+    Examples
+    --------
+    >>> import portdep
+    >>> round(mean_standard_error(portdep.simulate_series("autoregression", 62_500)), 2)  # 1 / (0.2 √n)
+    0.02
+    """
+    series = as_series(x).dropna()
+    n = len(series)
+    terms = autocovariance(series.to_numpy(), n - 1 if max_lag is None else max_lag).to_numpy()
+    terms = terms * (1 - np.arange(len(terms)) / n)
+    if max_lag is None:
+        terms = terms[: 2 * max(int(np.argmax(np.r_[terms[:-1:2] + terms[1::2], 0] <= 0)), 1)]
+    variance = (2 * terms.sum() - terms[0]) / n
+    return float(np.sqrt(variance)) if variance >= 0 else np.nan

@@ -1,0 +1,114 @@
+import builders
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
+from sklearn.decomposition import PCA, FactorAnalysis
+from sklearn.metrics import adjusted_rand_score
+
+import portdep
+from portdep import compare_groups, find_groups, simulate_market
+from portdep.clustering.compare import adjusted_rand
+from portdep.clustering.gate import one_factor
+
+
+@pytest.mark.parametrize(
+    ("sizes", "between"),
+    [
+        ([8, 8], 0.2),
+        ([8, 8], -0.3),
+        ([20, 4], -0.5),
+        ([2, 2], 0),
+        ([30, 5], 0.2),
+        ([40, 6, 6, 3], 0.2),
+        ([4] * 15, 0.2),
+        ([6] * 7, 0),
+    ],
+)
+def test_planted_groups_are_recovered(sizes, between):
+    table, truth = builders.planted(sizes, between=between)
+    groups = find_groups(table, n_resamples=20)
+    assert adjusted_rand_score(truth, groups.labels) == 1
+    assert (groups.n_groups, groups.pvalue < 0.01) == (len(sizes), True)
+    assert groups.confidence.min() > 0.75
+    assert groups.strength.min() > 0.7
+
+
+@pytest.mark.parametrize("measure", portdep.MEASURES)
+def test_every_measure_finds_sectors_in_a_ragged_market_whatever_the_column_order(measure):
+    market = simulate_market(18, 1500, n_sectors=3, nonlinear_share=0, crisis=False)
+    groups = find_groups(market.returns, measure, n_resamples=10)
+    assert adjusted_rand_score(market.sectors, groups.labels) == 1
+    assert find_groups(market.returns.iloc[:, ::-1], measure, n_resamples=10).by_group().equals(groups.by_group())
+
+
+def test_no_groups_are_claimed_in_noise_or_a_one_factor_market():
+    kinds = ["normal", "t market", "garch market", "shared t", "shared garch market"]
+    results = [find_groups(builders.ungrouped(kinds[seed % 5], 300, (3, 8, 25)[seed % 3], seed)) for seed in range(45)]
+    none = [groups for groups in results if groups.n_groups == 1]
+    assert len(none) >= 41
+    assert "no evidence of groups" in none[0].summary
+    assert (none[0].labels == 1).all()
+    assert none[0].confidence.isna().all()
+
+
+def test_a_pair_among_unrelated_assets_and_a_hedge_among_groups():
+    table = builders.frame(builders.ungrouped("normal", 500, 10, 0))
+    table["A001"] = table["A000"] + 0.5 * table["A001"]
+    assert find_groups(table).labels.value_counts().tolist() == [2] + [1] * 8
+    table, _ = builders.planted([6, 6], between=0.3)
+    labels = find_groups(table.assign(hedge=-table.iloc[:, :6].mean(axis=1))).labels
+    assert labels.value_counts().tolist() == [6, 6, 1]
+
+
+def test_distance_correlation_puts_a_straddle_with_its_underlying():
+    table, _ = builders.planted([5, 5], 1500, within=0.8, between=0, tails=False)
+    labels = find_groups(table.assign(straddle=table["A000"].abs()), "dcor").labels
+    assert labels["straddle"] == labels["A000"] != labels["A009"]
+
+
+def test_sectors_name_the_groups_and_show_who_trades_with_another():
+    market = simulate_market(30, 1000, n_sectors=3, nonlinear_share=0)
+    sectors = market.sectors.rename(str.lower).mask(market.sectors.index == "SIM01", "Sector 2")
+    groups = find_groups(market.returns, sectors=sectors)
+    assert sorted(groups.names) == ["Sector 1", "Sector 2", "Sector 3"]
+    assert groups.misfits[["sector", "trades_with"]].to_dict("index") == {
+        "SIM01": {"sector": "Sector 2", "trades_with": "Sector 1"}
+    }
+
+
+def test_comparing_periods_names_who_moved():
+    first, second = (builders.planted([8, 8, 8], seed=seed)[0] for seed in (1, 2))
+    same = compare_groups(find_groups(first), find_groups(second))
+    assert (same.pvalue, len(same.moved)) == (1, 0)
+    changed = compare_groups(find_groups(first), find_groups(second.rename(columns={"A000": "A023", "A023": "A000"})))
+    assert (changed.pvalue < 0.05, sorted(changed.moved.index)) == (True, ["A000", "A023"])
+
+
+def test_the_building_blocks_match_scikit_learn():
+    a, b = np.random.default_rng(0).integers(4, size=(2, 50))
+    assert adjusted_rand(a, b) == pytest.approx(adjusted_rand_score(a, b))
+    table = builders.returns(500, 6)
+    z = (table - table.mean()) / table.std(ddof=0)
+    analysis = FactorAnalysis(1, tol=1e-8, svd_method="lapack", max_iter=5000).fit(z)
+    assert_allclose(np.abs(one_factor(z.corr().to_numpy())), np.abs(analysis.components_[0]), atol=2e-3)
+    pca = PCA(1).fit(z.to_numpy())
+    expected = (z - pca.inverse_transform(pca.transform(z.to_numpy()))) * table.std(ddof=0)
+    assert_allclose(portdep.remove_market(table), expected, atol=1e-12)
+    gapped = builders.returns(100, 5, gaps=0.1)
+    assert portdep.remove_market(gapped).isna().equals(gapped.isna())
+
+
+def test_the_spanning_tree_matches_scipy():
+    matrix = portdep.codependence(builders.returns(100, 15))
+    tree, expected = portdep.spanning_tree(matrix), minimum_spanning_tree(matrix.distance)
+    assert tree.edges["distance"].sum() == pytest.approx(expected.sum())
+    links = shortest_path(expected, directed=False, unweighted=True)
+    through = (links[:, :, None] + links[:, None, :] == links).sum(axis=(1, 2)) - (2 * 15 - 1)
+    columns = {
+        "degree": (links == 1).sum(axis=0),
+        "betweenness": through / (14 * 13),
+        "closeness": 14 / links.sum(axis=0),
+    }
+    assert_allclose(tree.centrality.sort_index(), pd.DataFrame(columns))

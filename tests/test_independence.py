@@ -1,0 +1,121 @@
+import builders
+import dcor
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import portdep
+from portdep import STATISTICS, InputError, independence_test, mutual_independence_test, pairwise_tests, simulate_series
+from portdep.discoveries import qvalues
+
+
+def studentised_gram(x):
+    return np.exp(-reference.squared_distances(stats.zscore(x)) / 2)
+
+
+def regularised(x):
+    return reference.gram(x) @ np.linalg.inv(reference.gram(x) + len(x) * 1e-3 * np.eye(len(x)))
+
+
+def scores(x):
+    return stats.norm.ppf((stats.rankdata(x, axis=0) - 3 / 8) / (len(x) + 1 / 4))
+
+
+FORMULAS = {
+    "dcor": dcor.distance_correlation,
+    "feuerverger": lambda x, y: np.pi**2 * dcor.distance_covariance_sqr(scores(x), scores(y)),
+    "kankainen": lambda x, y: np.mean(reference.double_centred(studentised_gram(x)) * studentised_gram(y)),
+    "hsic": lambda x, y: np.mean(reference.gram(x) * reference.gram(y)),
+    "coco": lambda x, y: np.sqrt(np.linalg.eigvals(reference.gram(x) @ reference.gram(y)).real.max()) / len(x),
+    "kcc": lambda x, y: np.linalg.norm(regularised(x) @ regularised(y), 2),
+    "nocco": lambda x, y: np.trace(regularised(x) @ regularised(y)),
+}
+
+
+@pytest.mark.parametrize("statistic", STATISTICS)
+@pytest.mark.parametrize("widths", [(1, 1), (2, 3)])
+def test_statistic_and_pvalue_match_the_formula_under_every_shift(statistic, widths):
+    rng = np.random.default_rng(3)
+    x, y = (rng.standard_t(5, (50, width)).round(1) for width in widths)
+    y[:, 0] += 0.3 * x[:, 0] ** 2
+    shifted = np.array([FORMULAS[statistic](x, np.roll(y, shift, axis=0)) for shift in range(50)])
+    result = independence_test(x, y, statistic)
+    assert result.statistic == pytest.approx(shifted[0], rel=1e-7)
+    assert (result.pvalue, result.n_resamples) == (np.mean(shifted >= shifted[0]), 49)
+
+
+def test_the_exponent_and_the_gamma_null():
+    x, y = np.random.default_rng(0).normal(size=(2, 300))
+    assert independence_test(x, y, exponent=0.5).statistic == pytest.approx(
+        dcor.distance_correlation(x, y, exponent=0.5)
+    )
+    gamma, permutation = (
+        independence_test(x, y + 0.1 * x, "hsic", 4999, null=null) for null in ("gamma", "permutation")
+    )
+    assert gamma.pvalue == pytest.approx(permutation.pvalue, abs=0.04)
+
+
+@pytest.mark.parametrize("statistic", STATISTICS)
+def test_a_constant_gets_one_and_a_parabola_is_found(statistic):
+    x = np.random.default_rng(0).normal(size=200)
+    assert independence_test(np.full(200, 0.1), x, statistic).pvalue == 1
+    assert independence_test(x, x**2, statistic).pvalue == 1 / 200
+
+
+def test_ties_count_as_extreme():
+    assert independence_test([0, 1] * 20, [0, 1] * 20).pvalue == 1
+
+
+def test_shifts_keep_their_level_where_permutations_do_not():
+    pairs = [[simulate_series("autoregression", 300, rng=2 * seed + i) for i in (0, 1)] for seed in range(150)]
+    alarms = {
+        null: np.mean([independence_test(*p, n_resamples=99, null=null).pvalue <= 0.05 for p in pairs])
+        for null in ("shift", "permutation")
+    }
+    assert 0.01 < alarms["shift"] < 0.09 < 0.3 < alarms["permutation"]
+
+
+def test_series_are_matched_by_date_and_walks_are_refused():
+    table = builders.returns(200, 2)
+    assert independence_test(table["A000"].iloc[50:], table["A001"].iloc[::-1]).statistic == pytest.approx(
+        reference.dcor_squared(*table.iloc[50:].to_numpy().T) ** 0.5
+    )
+    with pytest.raises(InputError, match=r"random walk.*A000.*to_returns"):
+        independence_test(table["A000"].cumsum(), table["A001"])
+
+
+def test_mutual_independence_extends_kankainen():
+    values = np.random.default_rng(0).normal(size=(150, 4))
+    assert mutual_independence_test(values[:, :2]).statistic == pytest.approx(FORMULAS["kankainen"](*values.T[:2]))
+    assert mutual_independence_test(values).pvalue > 0.05
+
+
+def test_all_pairs_finds_the_dependent_ones_and_stops_early():
+    table, _ = builders.planted([4, 4, 1, 1], 500, between=0, tails=False)
+    result = pairwise_tests(table)
+    assert set(result.pairs.index[result.pairs["dependent"]]) - {12} == set(range(12))
+    assert result.pairs["n_resamples"].median() < 50
+    assert result.pvalues.equals(pairwise_tests(table.iloc[:, ::-1]).pvalues.iloc[::-1, ::-1])
+    assert_allclose(result.pairs["qvalue"], stats.false_discovery_control(result.pairs["pvalue"]))
+    assert_allclose(qvalues(np.array([0.01, 0.04]), 4), stats.false_discovery_control([0.01, 0.04, 1, 1])[:2])
+
+
+def test_shape_is_told_from_shared_volatility_and_from_a_line():
+    rng = np.random.default_rng(0)
+    x, noise, p, q, r = rng.standard_t(5, (5, 1500))
+    volatility = np.exp(0.25 * simulate_series("autoregression", 1500, coefficients=[0.95]))
+    table = pd.DataFrame({"x": x, "straddle": np.abs(x) + noise / 2, "p": p * volatility, "q": (q + p) * volatility})
+    pairs = portdep.nonlinear_pairs(table.assign(r=r, line=r + rng.standard_t(5, 1500))).pairs
+    found = pairs[pairs["explanation"] != ""].set_index(["asset", "other"])["explanation"].to_dict()
+    assert found == {("straddle", "x"): "non-linear shape", ("p", "q"): "shared volatility"}
+
+
+def test_a_pair_has_every_measure_and_test():
+    table = builders.returns(200, 3, gaps=0.05)
+    pair = portdep.examine_pair(table, "a002", "A000", n_resamples=99)
+    assert (list(pair.measures.index), list(pair.tests.index)) == (list(portdep.MEASURES), list(STATISTICS))
+    assert pair.measures.loc["kendall", "dependence"] == pytest.approx(table["A000"].corr(table["A002"], "kendall"))
+    assert pair.rolling["correlation"].iloc[-1] == pytest.approx(pair.returns.tail(pair.window).corr().iloc[0, 1])
