@@ -1,48 +1,68 @@
 """The application factory."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-import dash_mantine_components as dmc
 import pandas as pd
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
+from dash import Dash
 
 from portdep.prices.checks import as_returns
+from portdep.prices.history import History
+from portdep.prices.notes import notes_of
 
-from . import panels
+from . import access, downloads, panels, shell, uploads
 from .cache import Cache
 from .controls import SETTINGS
-from .study import Study
-from .views import overview
+from .views import VIEWS
+from .workspace import Shared, Workspace
 
-_CACHE_BYTES = 2**30
+_CACHE_BYTES = 2**31
 
 
-def create_app(returns: pd.DataFrame) -> Dash:
-    """A dashboard on these returns. It answers only requests that are addressed to this machine."""
-    data, cache = as_returns(returns), Cache(_CACHE_BYTES)
+def create_app(
+    returns: pd.DataFrame | History,
+    weights: "pd.Series[float] | None" = None,
+    sectors: "pd.Series[str] | None" = None,
+    *,
+    settings: Mapping[str, str | None] | None = None,
+    token: str | None = None,
+    code: str = "your_returns",
+) -> Dash:
+    """A dashboard, to pass to `serve`.
+
+    Parameters
+    ----------
+    returns, weights, sectors
+        What every browser sees until it uploads its own. Weights are fractions.
+    settings : mapping, optional
+        Defaults for settings in the URL, such as ``{"measure": "angular"}``.
+    token : str, optional
+        A secret that a browser must bring once, as ``?token=``. Without one, only this machine is served.
+    code : str
+        The Python that gives the returns, for the scripts that views show.
+    """
+    history = returns if isinstance(returns, History) else History(None, as_returns(returns), notes_of(returns))
+    shared = Shared(history, weights, sectors, code, Cache(_CACHE_BYTES), uploads.Uploads())
+    defaults = {name: (settings or {}).get(name) or setting.default for name, setting in SETTINGS.items()}
+
+    def workspace(chosen: Mapping[str, Any]) -> Workspace:
+        return Workspace(
+            shared, access.visitor(), {name: str(chosen.get(name, usual)) for name, usual in defaults.items()}
+        )
+
+    assets = str(Path(__file__).with_name("assets"))
     app = Dash(
         __name__,
         title="portdep",
         update_title="",
-        assets_folder=str(Path(__file__).with_name("assets")),
+        assets_folder=assets,
+        suppress_callback_exceptions=True,
         enable_mcp=False,
     )
-    app.server.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
-    app.layout = dmc.MantineProvider(
-        [
-            dcc.Location(id="url", refresh=False),
-            dcc.Store(id="defaults", data={name: setting.default for name, setting in SETTINGS.items()}),
-            html.Div([html.H1("portdep"), *(setting.control() for setting in SETTINGS.values())], className="toolbar"),
-            html.Main([panel.frame() for panel in overview.PANELS]),
-        ]
-    )
-    app.clientside_callback(
-        ClientsideFunction("portdep", "synchronise"),
-        Output("url", "search"),
-        Output({"setting": ALL}, "value"),
-        Input("url", "search"),
-        Input({"setting": ALL}, "value"),
-        State("defaults", "data"),
-    )
-    panels.register(app, {panel.name: panel for panel in overview.PANELS}, lambda chosen: Study(data, chosen, cache))
+    app.layout = shell.layout(VIEWS, defaults)
+    access.protect(app, token)
+    uploads.register(app, shared.uploads)
+    for part in (shell, panels, downloads):
+        part.register(app, VIEWS, workspace)
     return app

@@ -2,13 +2,24 @@
 
 import logging
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from threading import Event, Lock, Thread
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from portdep import Cancelled, PortdepError, watch
+from portdep.parallel import checkpoint
 
 _ABANDONED_AFTER = 90  # Seconds without a poll. Browsers slow a hidden tab's timers to one a minute.
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A panel in an open page. Panels take turns by `rank`, so that the first gets every core."""
+
+    page: Hashable
+    view: str
+    rank: int
 
 
 class Job:
@@ -53,22 +64,33 @@ class Jobs:
     """The current job of each panel in each open page."""
 
     def __init__(self) -> None:
-        self._jobs: dict[Hashable, Job] = {}
+        self._jobs: dict[Slot, Job] = {}
         self._lock = Lock()
 
-    def current(self, slot: Hashable, request: Hashable, work: Callable[[], Any]) -> Job:
-        """The slot's job for this request. A job for an older request is cancelled, and never shown."""
-        with self._lock:
-            self._jobs = {key: job for key, job in self._jobs.items() if not job.abandoned}
-            job = self._jobs.get(slot)
-            if job is None or job.request != request or job.cancel.is_set():
-                if job is not None:
-                    job.cancel.set()
-                job = self._jobs[slot] = Job(request, work)
-            job.polled = monotonic()
-            return job
+    def _in_turn(self, slot: Slot, work: Callable[[], Any]) -> Any:
+        sleep(0.15 * bool(slot.rank))  # The page sends all its requests at once, and they arrive in any order.
+        while True:
+            with self._lock:
+                ahead = [job for other, job in self._jobs.items() if other.page == slot.page and other.rank < slot.rank]
+            if (running := next((job for job in ahead if not job.finished.is_set()), None)) is None:
+                checkpoint("Computing", 0, 0)
+                return work()
+            checkpoint("Waiting its turn", 0, 1)
+            running.finished.wait(0.1)
 
-    def drop(self, slot: Hashable, job: Job | None = None) -> None:
+    def current(self, slot: Slot, request: Hashable, work: Callable[[], Any]) -> Job:
+        """The slot's job for this request. Those for an older request or view are cancelled, and never shown."""
+        with self._lock:
+            for other, job in list(self._jobs.items()):
+                outdated = other.view != slot.view or (other == slot and job.request != request)
+                if job.abandoned or job.cancel.is_set() or (other.page == slot.page and outdated):
+                    self._jobs.pop(other).cancel.set()
+            if slot not in self._jobs:
+                self._jobs[slot] = Job(request, lambda: self._in_turn(slot, work))
+            self._jobs[slot].polled = monotonic()
+            return self._jobs[slot]
+
+    def drop(self, slot: Slot, job: Job | None = None) -> None:
         """Stop and forget a slot's job. Given a job, do so only if it is still the current one."""
         with self._lock:
             if slot in self._jobs and job in (None, self._jobs[slot]):

@@ -6,31 +6,35 @@ import webbrowser
 from threading import Thread
 from typing import Any
 
-import pandas as pd
+from dash import Dash
 from waitress.server import create_server
 
-from portdep.errors import PortdepError
+from portdep.errors import InputError, PortdepError
 
-from .app import create_app
+from .access import LOOPBACK, MAX_REQUEST_BYTES
 
 _DEFAULT_PORT = 8050
 
 
-def _listen(app: Any, port: int | None) -> Any:
+def _listen(app: Dash, host: str, port: int | None) -> Any:
     try:
-        return create_server(app, host="127.0.0.1", port=_DEFAULT_PORT if port is None else port, threads=32)
-    except OSError as error:
+        chosen = _DEFAULT_PORT if port is None else port
+        return create_server(app.server, host=host, port=chosen, threads=64, max_request_body_size=MAX_REQUEST_BYTES)
+    except (OSError, ValueError) as error:
         if port is None:
-            return _listen(app, 0)
-        raise PortdepError(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from None
+            return _listen(app, host, 0)
+        raise PortdepError(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from None
 
 
-def serve(returns: pd.DataFrame, *, port: int | None = None, browser: bool = True) -> None:
-    """Serve the dashboard on the loopback address until the process is interrupted."""
+def serve(app: Dash, *, host: str = "127.0.0.1", port: int | None = None, browser: bool = True) -> None:
+    """Serve a dashboard until the process is interrupted. Any address but loopback needs an app with a token."""
+    has_token = app.server.config["TRUSTED_HOSTS"] is None
+    if host not in LOOPBACK and not has_token:
+        raise InputError(f"Others could reach {host}, so it needs a secret. Set PORTDEP_TOKEN, or pass --token.")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = _listen(create_app(returns).server, port)
-    url = f"http://127.0.0.1:{server.effective_port}/"
-    print(f"The dashboard is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
-    if browser:
+    server = _listen(app, "127.0.0.1" if host in LOOPBACK else host, port)
+    url = f"http://{server.effective_host}:{server.effective_port}/"
+    print(f"The dashboard is at {url}{'?token=YOUR_TOKEN' * has_token} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+    if browser and not has_token:
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
     server.run()

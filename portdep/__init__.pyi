@@ -40,6 +40,7 @@ from .independence.single import mutual_independence_test as mutual_independence
 from .independence.statistics import STATISTICS as STATISTICS
 from .pair import Pair as Pair
 from .pair import examine_pair as examine_pair
+from .parallel import dask_executor as dask_executor
 from .parallel import watch as watch
 from .portfolio.allocation import Allocation as Allocation
 from .portfolio.allocation import allocation as allocation
@@ -66,6 +67,7 @@ from .prices.sample import sample_prices as sample_prices
 from .prices.sample import sample_sectors as sample_sectors
 from .prices.simulate import SimulatedMarket as SimulatedMarket
 from .prices.simulate import simulate_market as simulate_market
+from .report.page import write_report as write_report
 from .serial.correlogram import Correlogram as Correlogram
 from .serial.correlogram import acf as acf
 from .serial.correlogram import ccf as ccf

@@ -7,7 +7,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from threading import Event, Lock
 from typing import Any, TypeVar
@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import scipy.linalg  # noqa: F401  (loads scipy's BLAS, so that the controller below finds it)
 from threadpoolctl import ThreadpoolController
 
-from portdep.errors import Cancelled
+from portdep.errors import Cancelled, PortdepError
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -109,6 +109,12 @@ def _run(function: Callable[..., T], *arguments: Any) -> T:
         return function(*arguments)
 
 
+def _run_until(stop: Event, function: Callable[..., T], *arguments: Any) -> T:
+    """On our own threads, a long task can be stopped at its checkpoints."""
+    with watch(cancel=stop):
+        return _run(function, *arguments)
+
+
 def spread(
     function: Callable[..., T], tasks: Sequence[tuple[Any, ...]] | Tasks, label: str, executor: Executor | None = None
 ) -> Iterator[T]:
@@ -119,11 +125,11 @@ def spread(
         checkpoint(label, 1, 1)
         yield result
         return
-    with ExitStack() as stack:
-        pool = executor or stack.enter_context(ThreadPoolExecutor(CORES, thread_name_prefix="portdep"))
-        futures = (pool.submit(_run, function, *task) for task in tasks)
-        pending: deque[Future[T]] = deque()
-        stack.callback(lambda: [future.cancel() for future in pending])
+    pool, stop = executor or ThreadPoolExecutor(CORES, thread_name_prefix="portdep"), Event()
+    run = _run if executor else partial(_run_until, stop)
+    futures = (pool.submit(run, function, *task) for task in tasks)
+    pending: deque[Future[T]] = deque()
+    try:
         pending.extend(islice(futures, _IN_FLIGHT if executor else 4 * CORES))
         for done in range(len(tasks)):
             while not wait([pending[0]], timeout=0.1).done:
@@ -132,3 +138,26 @@ def spread(
             checkpoint(label, done + 1, len(tasks))
             pending.extend(islice(futures, 1))
             yield result
+    finally:
+        stop.set()
+        for future in pending:
+            future.cancel()
+        if executor is None:
+            pool.shutdown(wait=not pending)
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """An executor on the Dask cluster whose scheduler is at `address`. Its workers need portdep installed."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise PortdepError('A cluster needs Dask. Install portdep with its extra: pip install ".[dask]".') from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise PortdepError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            raise PortdepError(f"The Dask scheduler at {address} has no workers. Start one with: dask worker {address}")
+        yield client.get_executor(pure=False)

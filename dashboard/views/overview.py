@@ -1,27 +1,62 @@
-"""The tree with its matrix, and the comparison of denoisers."""
+"""The five questions, each answered in a sentence that links to its evidence."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from portdep import figures
+from dash import html
+
 from portdep.prices.notes import notes_of
+from portdep.report import data, noise, structure
+from portdep.report.page import QUESTIONS
+from portdep.report.study import Study
+from portdep.results import Result
 
-from ..panels import Panel
-from ..parts import finding, graph, notes
-from ..study import Study
+from .. import parts
+from ..controls import SECTORS, WEIGHTS
+from ..panels import Panel, View
+from ..workspace import Workspace
 
-
-def _map(study: Study) -> list[Any]:
-    tree = study.tree()
-    picture = graph(figures.tree_map(study.codependence(), tree))
-    return [finding(tree.summary), picture, notes([*notes_of(study.returns()), *tree.notes])]
-
-
-def _stability(study: Study) -> list[Any]:
-    result = study.stability()
-    return [finding(result.summary), graph(figures.stability_plane(result)), notes(result.notes)]
-
-
-PANELS = [
-    Panel("map", "What moves together", ("measure", "linkage", "k", "start", "end"), _map),
-    Panel("stability", "Which matrix to trust", ("start", "end"), _stability),
+_ANSWERS: list[tuple[str, Callable[[Study], Result]]] = [
+    ("map", Study.codependence),
+    ("map", Study.groups),
+    ("portfolio", Study.diversification),
+    ("denoising", Study.stability),
+    ("leads", lambda study: study.leads(5)),
 ]
+
+
+def _answer(number: int, question: str) -> Panel:
+    view, analysis = _ANSWERS[number - 1]
+
+    def content(workspace: Workspace) -> list[Any]:
+        return [
+            parts.link(
+                [html.P(analysis(workspace.study).summary), html.Span("See the evidence →")], "answer", view=view
+            )
+        ]
+
+    return Panel(f"answer-{number}", question, content, ("measure", *SECTORS, *WEIGHTS) if number <= 3 else ())
+
+
+def _about(workspace: Workspace) -> list[Any]:
+    returns = workspace.study.returns
+    return [parts.finding(f"{data.describe(returns)}."), parts.notes(notes_of(returns))]
+
+
+def _map(workspace: Workspace) -> Any:
+    return replace(structure.tree_map(workspace.study, height=540), finding="")
+
+
+VIEW = View(
+    "overview",
+    "Overview",
+    [
+        *(_answer(number, question) for number, question in enumerate(QUESTIONS, 1)),
+        Panel("first-map", "What moves together", _map, ("measure", "linkage", "k", *SECTORS)),
+        Panel("about", "The data", _about),
+        Panel("first-plane", "The denoisers", lambda workspace: replace(noise.plane(workspace.study), finding="")),
+    ],
+    controls=("measure", "linkage", "k"),
+    turns=["about", "answer-1", "first-map", "answer-2", "answer-5", "answer-3", "answer-4", "first-plane"],
+)

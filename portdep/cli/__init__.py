@@ -38,7 +38,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         problem, status = f"{error.strerror or error}.", 1
     except click.Abort:
-        problem, status = "Interrupted.", 130
+        click.echo("portdep: Interrupted.", err=True)
+        os._exit(130)  # A normal exit would wait for the kernels that are still running.
 
     click.echo(f"portdep: {printable(problem)}", err=True)
     sys.exit(status)

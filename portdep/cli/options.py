@@ -61,10 +61,27 @@ data = together(
     click.option("--encoding", metavar="NAME", help="Override the text encoding."),
     click.option("--sheet", metavar="NAME", help="Override the sheet of a workbook."),
 )
-output = together(
-    click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."),
-    click.option("--json", "as_json", is_flag=True, help="Write JSON."),
-)
+
+
+def output_file(default: str | None = None) -> Decorator:
+    """Where to write."""
+    path = click.Path(dir_okay=False, path_type=Path)
+    return click.option("-o", "--output", type=path, default=default, show_default=True, help="Write to this file.")
+
+
+output = together(output_file(), click.option("--json", "as_json", is_flag=True, help="Write JSON."))
 measure = click.option(
     "--measure", type=KeyOf("MEASURES"), default="angular", show_default=True, help="How to compare two assets."
+)
+linkage = click.option(
+    "--linkage", type=KeyOf("LINKAGES"), default="average", show_default=True, help="How the tree joins branches."
+)
+remove_market = click.option("--remove-market", is_flag=True, help="Take the first principal component out first.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**63), default=0, metavar="N", help="For resampling.  [default: 0]"
+)
+weights = click.option("--weights", type=click.Path(path_type=Path), help="A holdings file.  [default: equal weights]")
+sectors = click.option("--sectors", type=click.Path(path_type=Path), help="A file of tickers and their sectors.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://127.0.0.1:8786."
 )

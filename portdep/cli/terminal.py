@@ -5,15 +5,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
-from pathlib import Path
 from time import monotonic
+from typing import BinaryIO
 
 import click
 import pandas as pd
 
+from portdep.cli.running import Answer
 from portdep.parallel import watch
 from portdep.results import Result
-from portdep.saving import replacing, to_csv
+from portdep.saving import to_csv
 from portdep.text import day, printable
 
 
@@ -54,7 +55,9 @@ def _as_json(table: pd.DataFrame, result: Result | None, notes: list[str]) -> st
     plain: dict[str, object] = {"notes": notes}
     if result is not None:
         values = {field.name: getattr(result, field.name) for field in fields(result)}
-        plain |= {name: value for name, value in values.items() if isinstance(value, str | int | float | list)}
+        values.pop("data_notes", None)
+        plain |= {name: value for name, value in values.items() if isinstance(value, str | int | float | list | tuple)}
+        plain |= {name: getattr(result, name) for name in ("n_groups", "n_clusters") if hasattr(result, name)}
         plain |= {"summary": result.summary, "set_aside": {str(k): v for k, v in result.set_aside.items()}}
     rows = table.set_axis(table.index.map(day)) if isinstance(table.index, pd.DatetimeIndex) else table
     body = rows.to_json(orient="split", double_precision=15, date_format="iso")
@@ -70,32 +73,20 @@ def _readable(table: pd.DataFrame) -> str:
     return "" if shown.empty else shown.to_string(float_format="{:.4g}".format, index=not is_counter) + "\n"
 
 
-def write(text: str, output: Path | None) -> None:
-    """Write to a file, whole or not at all, or to standard output."""
-    if output is None:
+def emit(answer: Answer, said: list[str], file: BinaryIO | None, as_json: bool) -> None:
+    """Show an answer: readable on a terminal, CSV in a pipe or a file, or JSON. `said` has been printed already."""
+    result, text = answer.result, answer.text
+    notes = result.notes if result else []
+    is_finding = result is not None and (answer.table is None or answer.is_finding)
+    readable = is_finding and file is None and not as_json and sys.stdout.isatty()
+    notify(notes + ([result.summary] if result and not readable and text is None else []))
+    if text is None:
+        table = answer.table if answer.table is not None else result.to_frame() if result else pd.DataFrame()
+        if as_json:
+            text = _as_json(table, result, said + notes)
+        else:
+            text = f"\n{printable(result.summary)}\n\n{_readable(table)}" if readable and result else to_csv(table)
+    if file is None:
         click.echo(text.encode(), nl=False)
-        return
-    with replacing(output) as file:
-        file.write(text.encode())
-
-
-def emit(
-    result: Result | None, notes: list[str], output: Path | None, as_json: bool, table: pd.DataFrame | None = None
-) -> None:
-    """Show a result: readable on a terminal, CSV in a pipe or a file, or JSON.
-
-    A `table` replaces the result's own, and is data rather than a finding: it is CSV on a terminal too.
-    `notes` are those of the data, which have been printed already.
-    """
-    readable = table is None and output is None and not as_json and sys.stdout.isatty()
-    if table is None:
-        assert result is not None
-        table = result.to_frame()
-    own = result.notes if result else []
-    notify([*own, *([result.summary] if result and not readable else [])])
-    if as_json:
-        write(_as_json(table, result, notes + own), output)
-    elif readable and result:
-        click.echo(f"\n{printable(result.summary)}\n\n{_readable(table)}", nl=False)
     else:
-        write(to_csv(table), output)
+        file.write(text.encode())

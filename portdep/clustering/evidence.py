@@ -61,7 +61,7 @@ def resample(
     """For each of some resamples: its groups, and each asset's affinity to each sector."""
     rng = np.random.default_rng(seed)
     draws = (bootstrap.draw(rng) for _ in range(count))
-    return [(partition(draw, apart, noise), affinities(beyond_market(draw), sectors)) for draw in draws]
+    return [(partition(draw, apart, noise, resampled=True), affinities(beyond_market(draw), sectors)) for draw in draws]
 
 
 def overlaps(labels: Ints, others: Ints) -> Ints:

@@ -88,7 +88,8 @@ def _distinct(partial: Floats, labels: Ints, noise: float) -> Ints:
         with np.errstate(invalid="ignore", divide="ignore"):
             pairs, across = sizes * (sizes - 1) / 2, np.outer(sizes, sizes)
             contrast = (sums.diagonal() / 2 / pairs)[:, None] - sums / across
-            chance = np.sqrt(2 * log_choices(sizes[:, None] + sizes, sizes)) + 1
+            # The margin is for errors that pairs share, through their assets' loadings.
+            chance = 1.25 * np.sqrt(2 * log_choices(sizes[:, None] + sizes, sizes)) + 1
             score = contrast / (noise * np.sqrt(1 / pairs[:, None] + 1 / across)) / chance
         score = np.fmax(score, score.T)
         score[np.isnan(score) | np.eye(len(sizes), dtype=bool)] = np.inf
@@ -123,10 +124,11 @@ def _settled(similarity: Floats, labels: Ints, apart: Bools, noise: float) -> In
     return np.unique(labels, return_inverse=True)[1]
 
 
-def partition(similarity: Floats, apart: Bools, noise: float) -> Ints:
+def partition(similarity: Floats, apart: Bools, noise: float, resampled: bool = False) -> Ints:
     """Labels from 0. `noise` is the standard error of a pair beyond the market.
 
     `apart` marks the assets that stand apart from the first component, as bonds do from stocks.
+    A `resampled` matrix has the sample's noise and as much again of its own.
     """
     partial = beyond_market(similarity)
     levelled = _levelled(partial, noise)
@@ -134,5 +136,5 @@ def partition(similarity: Floats, apart: Bools, noise: float) -> Ints:
     top = pairs.max()
     threshold = pairs.mean() + _RESOLUTION * pairs.std()
     cut = hierarchy.fcluster(hierarchy.linkage(top - pairs, "average"), top - threshold, "distance")
-    labels = _distinct(partial, _refined(levelled, _renumbered(cut)), noise)
+    labels = _distinct(partial, _refined(levelled, _renumbered(cut)), noise * (2**0.5 if resampled else 1))
     return _settled(similarity, labels, apart, noise)

@@ -10,33 +10,34 @@ from portdep.denoising.spectral import cross_validated
 from portdep.prices.factors import day_scaled, standardise, without_market
 
 # Chosen by walk-forward minimum-variance risk and held-out loss on S&P 500 stocks. Both are flat nearby.
-_MOST_TREE = 0.95
-_HALF_FADED_AT = 0.015
-_RESAMPLES = 25
+_GOOD_FIT = 0.6
+_HALF_FADED_AT = 0.02
+_RESAMPLES = 15
 
 
-def _market_and_tree(standardised: Floats, seed: int) -> tuple[Floats, float]:
-    """One factor plus a bootstrapped tree on its residuals, and the share of the tree's misfit that is noise."""
-    loadings, residuals = without_market(standardised)
+def _factors_and_tree(standardised: Floats, n_factors: int, seed: int) -> tuple[Floats, float]:
+    """Factors plus a bootstrapped tree on their residuals, and the share of the tree's misfit that is noise."""
+    loadings, residuals = without_market(standardised, n_factors)
     residual = Sample(day_scaled(standardise(residuals)[0]), seed)
-    tree, own = bahc(residual, n_resamples=_RESAMPLES), np.sqrt(np.maximum(1 - loadings**2, 0))
+    tree, own = bahc(residual, n_resamples=_RESAMPLES), np.sqrt(np.maximum(1 - np.square(loadings).sum(axis=1), 0))
     fit = explained_share(residual, tree, sampling_error(residual, diagonal=False))
-    return np.outer(loadings, loadings) + tree * np.outer(own, own), fit
+    return loadings @ loadings.T + tree * np.outer(own, own), fit
 
 
 def blend(sample: Sample) -> Floats:
-    """A market factor with a tree on its residuals, mixed with cross-validated eigenvalues.
+    """Factors with a tree on their residuals, mixed with cross-validated eigenvalues.
 
     A tree cannot express that assets differ in their exposure to the market, so that is taken out first and
-    put back afterwards. It is measured twice: as it is, and with wild days scaled down. The tree and the
-    scaling are biased, so they fade as the rows per asset grow, and the tree also fades where it misfits by
-    more than sampling error explains.
+    put back afterwards. Four such estimates are averaged: with wild days as they are and scaled down, each
+    with the market alone and with style factors too. The tree and the scaling are biased, so they fade as the rows
+    per asset grow, and the tree also fades where it misfits by more than sampling error explains.
     """
     ratio = sample.n_assets / sample.n_rows
     need = ratio / (ratio + _HALF_FADED_AT)
     calm = day_scaled(sample.standardised, need)
-    first, fit = _market_and_tree(sample.standardised, sample.seed)
-    second, _ = _market_and_tree(calm, sample.seed + 1)
-    weight = _MOST_TREE * need * fit**0.4
-    mixed: Floats = weight * (first + second) / 2 + (1 - weight) * cross_validated(Sample(calm))
+    styles = int(np.clip(np.sqrt(min(sample.n_assets, sample.n_rows)) / 3, 1, 3))
+    views = [(sample.standardised, 1), (calm, 1), (sample.standardised, styles), (calm, styles)]
+    trees, fits = zip(*(_factors_and_tree(*view, sample.seed + i) for i, view in enumerate(views)), strict=True)
+    weight = need * min(1, fits[0] / _GOOD_FIT) ** 0.5
+    mixed: Floats = weight * sum(trees) / len(trees) + (1 - weight) * cross_validated(Sample(calm))
     return mixed

@@ -32,8 +32,10 @@ class Panel:
     set_aside: dict[Hashable, str]
 
     @classmethod
-    def of(cls, returns: Table) -> "Panel":
-        """Check returns, and do the work that does not depend on the method."""
+    def of(cls, returns: "Table | Panel") -> "Panel":
+        """Check returns, and do the work that does not depend on the method, unless it has been done."""
+        if isinstance(returns, Panel):
+            return returns
         block = full_block(returns)
         short = block.given[[name for name, reason in block.set_aside.items() if reason == SHORT_HISTORY]]
         names, n_known = block.returns.columns, block.returns.shape[1]

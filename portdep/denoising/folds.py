@@ -13,6 +13,7 @@ from portdep.denoising.distances import Definite, divergence
 from portdep.denoising.methods import Denoiser
 from portdep.denoising.sample import Sample
 from portdep.errors import InputError
+from portdep.parallel import checkpoint
 from portdep.prices.checks import MIN_OVERLAP, whole_number
 from portdep.prices.ragged import FullBlock
 from portdep.text import count
@@ -90,7 +91,8 @@ def fold(
     past, future = Sample(window, seed), Sample(after) if len(after) else None
     raw = Definite.of(past.correlation) if is_replica else None
     replicas, scores = [], []
-    for method in methods:
+    for done, method in enumerate(methods):
+        checkpoint(method.name, done, len(methods))
         matrix, fit = method.fit(past)
         if is_replica:
             replicas.append(_replica(matrix, fit, raw))

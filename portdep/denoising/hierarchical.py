@@ -4,6 +4,7 @@ import numpy as np
 
 from portdep.arrays import Floats, Ints
 from portdep.denoising.sample import Sample
+from portdep.parallel import checkpoint
 from portdep.prices.factors import correlation_of, standardise
 
 
@@ -42,7 +43,8 @@ def bootstrap_average(rows: Floats, draws: Ints, order: int = 1) -> Floats:
     """The mean filtered matrix over resamples. Each row of `draws` holds the days of one."""
     rows = np.ascontiguousarray(standardise(rows)[0])
     total = np.zeros((rows.shape[1], rows.shape[1]))
-    for days in draws:
+    for done, days in enumerate(draws):
+        checkpoint("Bootstrapping trees", done, len(draws))
         matrix = _filtered(_resampled_correlation(rows, np.bincount(days, minlength=len(rows))), order=order)
         if order > 1:  # Filtered residuals have negative eigenvalues, which must go before the averaging.
             values, vectors = np.linalg.eigh(matrix)

@@ -61,7 +61,7 @@ def _raw(sample: Sample) -> Floats:
 DENOISERS = {
     denoiser.name: denoiser
     for denoiser in [
-        Denoiser("blend", "A market factor and a tree on its residuals, mixed with cross_validated.", blend),
+        Denoiser("blend", "Factors and a tree on their residuals, mixed with cross_validated.", blend),
         Denoiser("sample", "The raw correlation: the baseline.", _raw, repair=False),
         Denoiser("clip", "Averages the eigenvalues that noise explains.", spectral.clip),
         Denoiser("zero", "Drops the eigenvalues that noise explains.", spectral.zero),

@@ -3,8 +3,25 @@
 Show one with ``figure.show(config=CONFIG)``, which removes plotly's button that uploads the data.
 """
 
-from portdep.figures.denoising import stability_plane
-from portdep.figures.maps import tree_map
+from portdep.figures.denoising import eigenvalues, kl_through_time, stability_plane
+from portdep.figures.maps import matrices, tree_map
+from portdep.figures.network import network
+from portdep.figures.portfolio import risk_shares
+from portdep.figures.series import correlogram, coverage, lag_plots, rolling, scatter
 from portdep.figures.style import CONFIG
 
-__all__ = ["CONFIG", "stability_plane", "tree_map"]
+__all__ = [
+    "CONFIG",
+    "correlogram",
+    "coverage",
+    "eigenvalues",
+    "kl_through_time",
+    "lag_plots",
+    "matrices",
+    "network",
+    "risk_shares",
+    "rolling",
+    "scatter",
+    "stability_plane",
+    "tree_map",
+]

@@ -3,7 +3,11 @@
 from html import escape
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
+
+from portdep.text import day
 
 CONFIG = {
     "showSendToCloud": False,
@@ -20,6 +24,7 @@ SEQUENTIAL = ["#f7fbf4", "#d3eecd", "#8fd3c0", "#41a9c4", "#2069ae", "#1c2c7c"]
 # The first six are Okabe and Ito's colours.
 _GROUPS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
 _GROUPS += ["#999933", "#aa4499", "#44aa99", "#cc6677", "#7566c9", "#c9b458"]
+_GROUPS += ["#a6513b", "#5f8f3a", "#3d5a99", "#e38fb0", "#8c6d31", "#6bb8c4"]
 
 _AXIS = {"gridcolor": FAINT, "zerolinecolor": GREY, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
 _TEMPLATE = {
@@ -71,3 +76,14 @@ def rule(colour: str = GREY, dash: str = "dash", *, x: Any = None, y: Any = None
     else:
         place = {"yref": "paper", "y0": 0, "y1": 1, "xref": f"x{axes}", "x0": x, "x1": x}
     return {"type": "line", "line": line(colour, 1, dash), **place}
+
+
+def when(labels: Any) -> list[Any]:
+    """Row labels for an axis: dates as short text, and numbers as they are."""
+    return [label if isinstance(label, int | float) else plain(day(label)) for label in pd.Index(labels).tolist()]
+
+
+def curve(name: str, x: Any, y: Any, colour: str, dash: str = "solid") -> dict[str, Any]:
+    """A line through values by row label."""
+    points = {"x": when(x), "y": np.asarray(y, dtype=float), "hovertemplate": "%{y:.3g}"}
+    return {"type": "scatter", "mode": "lines", "name": name, "line": line(colour, 1.6, dash), **points}

@@ -82,7 +82,7 @@ def _swapped(correlation: Floats, chosen: list[int]) -> list[int]:
     return chosen
 
 
-def representatives(returns: Table, k: int, *, rng: Seed = 0) -> Representatives:
+def representatives(returns: Table | Panel, k: int, *, rng: Seed = 0) -> Representatives:
     """Pick the `k` assets on which all the others have the highest mean R², by the denoised correlation.
 
     Examples

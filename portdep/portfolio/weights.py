@@ -1,6 +1,6 @@
 """From weights as users give them to a book of holdings with returns."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -18,7 +18,8 @@ from portdep.text import count, listing
 Weights: TypeAlias = "pd.Series[Any] | pd.DataFrame | Mapping[Any, float] | Sequence[float] | Floats | None"
 
 
-def _by_name(weights: Weights, assets: pd.Index) -> "pd.Series[float]":
+def by_name(weights: Weights, assets: pd.Index) -> "pd.Series[float]":
+    """The non-zero weights, as numbers under their names."""
     if weights is None:
         return pd.Series(1.0, assets)
     if isinstance(weights, pd.DataFrame):
@@ -60,17 +61,21 @@ class Book:
     left_out: float
 
     @classmethod
-    def of(cls, returns: Table, weights: Weights) -> "Book":
-        """Match weights to returns by name."""
+    def of(
+        cls, returns: "Table | Book", weights: Weights, prepare: Callable[[pd.DataFrame], Panel] = Panel.of
+    ) -> "Book":
+        """Match weights to returns by name. A book, which several analyses can share, is given back as it is."""
+        if isinstance(returns, Book):
+            return returns
         universe = as_returns(returns)
-        given = _by_name(weights, universe.columns)
+        given = by_name(weights, universe.columns)
         held, unknown = matched(given, universe.columns)
         if len(held) < 2:
             cause = (
                 f" There are none for {listing(unknown)}; the data has {listing(universe.columns)}." if unknown else ""
             )
             raise InputError(f"At least two holdings need a weight and prices.{cause}")
-        panel = Panel.of(universe.loc[:, universe.columns.isin(held.index)])
+        panel = prepare(universe.loc[:, universe.columns.isin(held.index)])
         kept = held[panel.assets]
         left_out = 1 - kept.abs().sum() / given.abs().sum()
         set_aside = dict.fromkeys(unknown, "held, but has no prices") | panel.set_aside

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from portdep.arrays import Bools, Floats, Table
+from portdep.arrays import Bools, Floats, Ints, Table
 from portdep.errors import InputError
 from portdep.prices.notes import notes_of, with_notes
 from portdep.text import count, day, listing, set_aside_notes
@@ -141,7 +141,7 @@ def require_two(n_assets: int, set_aside: dict[Hashable, str]) -> None:
         raise InputError(" ".join(["At least two usable assets are needed.", *set_aside_notes(set_aside, most=6)]))
 
 
-def name_order(names: "pd.Index[Any]") -> Any:
+def name_order(names: "pd.Index[Any]") -> Ints:
     """The order in which ties are broken and random draws are dealt, so that column order never matters."""
     return np.argsort(np.array([str(name) for name in names]), kind="stable")
 

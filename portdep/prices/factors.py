@@ -32,21 +32,22 @@ def eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
     return values, rows.T @ (vectors / np.sqrt(values)) if wide else vectors
 
 
-def first_component(rows: Floats) -> Floats:
-    """The first principal component's value on each row, with mean square 1. Its sign is arbitrary."""
+def components(rows: Floats, count: int = 1) -> Floats:
+    """The leading principal components' values on each row, as columns with mean square 1 and arbitrary signs."""
     wide = rows.shape[1] > len(rows)
     gram = rows @ rows.T if wide else rows.T @ rows
-    vector = eigh(gram, subset_by_index=(len(gram) - 1, len(gram) - 1), check_finite=False)[1][:, 0]
-    scores: Floats = vector if wide else rows @ vector
-    return scores / (np.sqrt(np.mean(scores**2)) or 1)
+    vectors = eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1), check_finite=False)[1]
+    scores = vectors if wide else rows @ vectors
+    sizes = np.sqrt(np.mean(scores**2, axis=0))
+    return np.asarray(scores / np.where(sizes > 1e-7, sizes, np.inf))
 
 
-def without_market(standardised: Floats) -> tuple[Floats, Floats]:
-    """Each asset's loading on the first principal component, and the residuals."""
-    market = first_component(standardised)
-    loadings = market @ standardised / len(market)
-    residuals = standardised - np.outer(market, loadings)
-    residuals[:, loadings**2 > 1 - 1e-12] = 0  # All that is left of such an asset is rounding.
+def without_market(standardised: Floats, count: int = 1) -> tuple[Floats, Floats]:
+    """Each asset's loadings on the first `count` principal components, as a row, and the residuals."""
+    factors = components(standardised, count)
+    loadings = standardised.T @ factors / len(factors)
+    residuals = standardised - factors @ loadings.T
+    residuals[:, np.square(loadings).sum(axis=1) > 1 - 1e-12] = 0  # All that is left of such an asset is rounding.
     return loadings, residuals
 
 

@@ -23,6 +23,11 @@ class History:
         """Prices, with the notes that they carry."""
         return cls(prices, None, notes_of(prices))
 
+    @property
+    def assets(self) -> pd.Index:
+        """The names of all the assets."""
+        return pd.Index([name for table in (self.prices, self.returns) if table is not None for name in table.columns])
+
     def to_returns(self, kind: str = "simple", frequency: str | None = None, clean: bool = True) -> pd.DataFrame:
         """Returns of all the assets, on one calendar."""
         if self.returns is None:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from portdep.arrays import Floats, Table
 from portdep.prices.checks import as_returns, name_order
-from portdep.prices.factors import first_component
+from portdep.prices.factors import components
 from portdep.prices.notes import notes_of, with_notes
 
 
@@ -45,7 +45,7 @@ def remove_market(returns: Table) -> pd.DataFrame:
     centred, present, spread = _centred(table.to_numpy())
     standardised = centred / spread
     loadings = (
-        first_component(standardised[:, name_order(table.columns)]) @ standardised / np.maximum(present.sum(axis=0), 1)
+        components(standardised[:, name_order(table.columns)])[:, 0] @ standardised / np.maximum(present.sum(axis=0), 1)
     )
     residuals = np.where(present, _residuals(standardised, present, loadings) * spread, np.nan)
     notes = [*notes_of(table), "The market, as the first principal component, has been taken out."]

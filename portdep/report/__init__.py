@@ -1,1 +1,4 @@
-"""Results as one HTML file."""
+"""Results as sections of words, figures and tables, and those sections as one HTML file.
+
+The dashboard shows the same sections.
+"""

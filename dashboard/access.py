@@ -1,0 +1,55 @@
+"""Who may use the dashboard, and what its pages may reach."""
+
+import secrets
+from hmac import compare_digest
+from urllib.parse import urlencode
+
+from dash import Dash
+from flask import Flask, Response, redirect, request, session
+from werkzeug.wrappers import Response as AnyResponse
+
+from portdep.errors import InputError
+
+LOOPBACK = ("127.0.0.1", "localhost")
+MAX_UPLOAD_BYTES = 100 * 2**20
+MAX_REQUEST_BYTES = MAX_UPLOAD_BYTES * 4 // 3 + 2**21  # Uploads come as base64.
+
+
+def visitor() -> str:
+    """The identity of this request's browser, from a signed cookie."""
+    return str(session.setdefault("visitor", secrets.token_hex(16)))
+
+
+def protect(app: Dash, token: str | None) -> None:
+    """Without a token, answer only requests addressed to this machine, which defeats DNS rebinding."""
+    if token is not None and len(token) < 16:
+        raise InputError("The token must have at least 16 characters.")
+    server: Flask = app.server
+    server.secret_key = secrets.token_bytes(32)
+    server.config.update(
+        TRUSTED_HOSTS=None if token else list(LOOPBACK),
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        SESSION_COOKIE_NAME=f"portdep-{secrets.token_hex(4)}",  # Cookies ignore ports, and two dashboards may run.
+        SESSION_COOKIE_SAMESITE="Lax",
+    )
+
+    @server.before_request
+    def admit() -> AnyResponse | None:
+        if token and compare_digest(request.args.get("token", "").encode(), token.encode()):
+            session["admitted"] = True
+            return redirect("/?" + urlencode({name: value for name, value in request.args.items() if name != "token"}))
+        if token and not session.get("admitted"):
+            return Response("Open the link that portdep printed. It needs the token.", 403, mimetype="text/plain")
+        if request.path == "/":
+            visitor()
+        return None
+
+    @server.after_request
+    def confine(response: Response) -> Response:
+        scripts = " ".join(app.csp_hashes())
+        response.headers["Content-Security-Policy"] = (
+            f"default-src 'self'; script-src 'self' {scripts}; style-src 'self' 'unsafe-inline'; "
+            "img-src 'self' data: blob:; font-src 'self' data:; frame-ancestors 'none'"
+        )
+        response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"})
+        return response

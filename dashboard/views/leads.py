@@ -1,0 +1,14 @@
+"""Who leads whom."""
+
+from portdep.report import pairs
+from portdep.report.blocks import Section
+
+from ..panels import Panel, View
+from ..workspace import Workspace
+
+
+def _leads(workspace: Workspace) -> Section:
+    return pairs.leads(workspace.study, workspace.number("max_lag") or 5)
+
+
+VIEW = View("leads", "Lead and lag", [Panel("leads", "Who leads whom", _leads, ("max_lag",))], controls=("max_lag",))

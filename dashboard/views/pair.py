@@ -1,0 +1,22 @@
+"""Two assets."""
+
+from portdep.report import pairs, structure
+from portdep.report.blocks import Section
+
+from ..panels import Panel, View
+from ..workspace import Workspace
+
+
+def _pair(workspace: Workspace) -> Section:
+    return pairs.pair(workspace.study, workspace.asset("a"), workspace.asset("b"))
+
+
+VIEW = View(
+    "pair",
+    "Pair",
+    [
+        Panel("pair", "Two assets", _pair, ("a", "b", "measure")),
+        Panel("closest", "Closest pairs", lambda workspace: structure.closest(workspace.study), ("measure",)),
+    ],
+    controls=("a", "b"),
+)

@@ -1,0 +1,52 @@
+"""Sections on one pair, and on leads."""
+
+from collections.abc import Hashable
+
+import portdep
+from portdep import figures
+from portdep.report.blocks import Chart, Section, Table
+from portdep.report.study import Study
+
+_BANDS = "Orange bars stand out from chance. The shaded band allows for volatility clusters; the dotted one does not."
+
+
+def pair(study: Study, a: Hashable | None = None, b: Hashable | None = None) -> Section:
+    """One pair. An asset that is not named is the closest there is."""
+    if a is None or b is None:
+        distance = study.codependence().distance
+        named = next((name for name in (a, b) if name in distance), None)
+        if named is not None:
+            a, b = named, distance[named].drop(named).fillna(1).idxmin()
+        elif (closest := study.codependence().closest_pairs(1)).empty:
+            raise portdep.InputError(study.codependence().summary)
+        else:
+            a, b = closest.iloc[0, :2]
+    result = study.pair(a, b)
+    measures = result.measures.assign(purpose=[record.purpose for record in portdep.MEASURES.values()])
+    tests = result.tests.assign(purpose=[record.purpose for record in portdep.STATISTICS.values()])
+    blocks: list[Chart | Table] = [
+        Chart(figures.scatter(result), "Each point is a date. A bend in the line is a non-linear link.", half=True),
+        Chart(figures.rolling(result), "Dependence in a moving window.", half=True),
+        Table("Measures", measures),
+        Table("Tests of independence", tests),
+        Chart(figures.correlogram(result.correlogram), _BANDS),
+    ]
+    return Section(result.summary, blocks, result.notes, f"portdep.examine_pair(returns, {a!r}, {b!r})")
+
+
+def leads(study: Study, max_lag: int = 5) -> Section:
+    """Who leads whom, with the clearest lead drawn."""
+    result = study.leads(max_lag)
+    blocks: list[Chart | Table] = [Table("Leads", result.pairs.drop(columns="pvalue"), 12, pairs=True)]
+    if len(result.pairs):
+        leader, follower = (portdep.prewhiten(study.native_returns()[name]) for name in result.pairs.iloc[0, :2])
+        blocks.append(
+            Chart(figures.correlogram(portdep.ccf(follower, leader, max(max_lag, 10))), f"The clearest lead. {_BANDS}")
+        )
+        blocks.append(
+            Chart(
+                figures.lag_plots(follower, leader, min(max(max_lag, 4), 8)), "The follower against the leader's past."
+            )
+        )
+    caution = "Each series' own past is taken out first. A lead of a day often reflects closing hours or stale prices."
+    return Section(result.summary, blocks, [caution, *result.notes], f"portdep.lead_lag(returns, {max_lag})")
