@@ -94,11 +94,11 @@ class View:
     title: str
     panels: Sequence[Panel]
     controls: tuple[str, ...] = ()
-    turns: Sequence[str] = ()
+    turns: str = ""
 
     def rank(self, panel: Panel) -> int:
         """A panel's turn."""
-        return (self.turns or [one.name for one in self.panels]).index(panel.name)
+        return (self.turns.split() or [one.name for one in self.panels]).index(panel.name)
 
 
 def _part(role: str) -> dict[str, Any]:

@@ -1,12 +1,48 @@
 """The one way in which portdep compiles a function."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.event import Listener, register
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _Cache(FunctionCache):
+    """numba's disk cache, except that a damaged entry or a full disk costs only a compilation."""
+
+    def load_overload(self, *signature: Any) -> Any:
+        try:
+            return super().load_overload(*signature)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*result)
+
+
+class _Announcer(Listener):
+    """Say once why the first call after installing is slow."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("portdep."):
+            self.said = True
+            logging.getLogger("portdep").warning("Compiling kernels for this machine. Later runs will not need to.")
+
+    def on_end(self, event: Any) -> None:
+        """There is nothing to add."""
+
+
+register("numba:compile", _Announcer())
 
 
 def kernel(function: F) -> F:
@@ -17,7 +53,7 @@ def kernel(function: F) -> F:
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # No folder is writable: compile in each process instead.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(F, compiled)
 
 

@@ -19,6 +19,7 @@ from portdep.prices.frequency import periods_per_year
 from portdep.prices.names import matched
 from portdep.results import Result
 from portdep.serial.correlogram import Correlogram, ccf
+from portdep.serial.whitening import prewhiten
 from portdep.text import count, day, listing, p_text
 
 
@@ -34,6 +35,8 @@ class Pair(Result):
         ``dependence`` and ``distance`` by measure, and ``statistic`` and ``pvalue`` by test.
     rolling : DataFrame
         Correlation and distance correlation over the `window` rows up to each date.
+    correlogram : Correlogram
+        Their cross-correlation, once each one's own past is taken out.
     explanation : str
         Why there is more dependence than a straight line explains, or "" if there is not.
     """
@@ -116,6 +119,6 @@ def examine_pair(returns: Table, a: Hashable, b: Hashable, *, n_resamples: int =
         tests=pd.concat([independence_test(x, y, name, n_resamples, rng=rng).to_frame() for name in STATISTICS]),
         rolling=_rolling(both, window),
         window=window,
-        correlogram=ccf(table[found.index[0]], table[found.index[1]], min(10, len(both) // 4)),
+        correlogram=ccf(prewhiten(table[found.index[0]]), prewhiten(table[found.index[1]]), min(10, len(both) // 4)),
         explanation="".join(nonlinear_pairs(both, rng=rng).pairs["explanation"]).replace("non-linear", "a non-linear"),
     )

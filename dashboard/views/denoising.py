@@ -19,5 +19,5 @@ VIEW = View(
         Panel("spectrum", "Signal and noise", lambda workspace: noise.spectrum(workspace.study), span=5),
         Panel("denoised", "Before and after", _before_and_after, controls=("method",), span=7),
     ],
-    turns=["spectrum", "denoisers", "denoised"],
+    turns="spectrum denoisers denoised",
 )

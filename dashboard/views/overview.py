@@ -6,9 +6,10 @@ from typing import Any
 
 from dash import html
 
+from portdep import figures
 from portdep.prices.notes import notes_of
 from portdep.report import data, noise, structure
-from portdep.report.page import QUESTIONS
+from portdep.report.blocks import Chart, Section
 from portdep.report.study import Study
 from portdep.results import Result
 
@@ -17,46 +18,41 @@ from ..controls import SECTORS, WEIGHTS
 from ..panels import Panel, View
 from ..workspace import Workspace
 
-_ANSWERS: list[tuple[str, Callable[[Study], Result]]] = [
-    ("map", Study.codependence),
-    ("map", Study.groups),
-    ("portfolio", Study.diversification),
-    ("denoising", Study.stability),
-    ("leads", lambda study: study.leads(5)),
-]
+_BOOK = ("measure", *SECTORS, *WEIGHTS)
 
 
-def _answer(number: int, question: str) -> Panel:
-    view, analysis = _ANSWERS[number - 1]
-
+def _answer(name: str, question: str, view: str, analysis: Callable[[Study], Result], *settings: str) -> Panel:
     def content(workspace: Workspace) -> list[Any]:
-        return [
-            parts.link(
-                [html.P(analysis(workspace.study).summary), html.Span("See the evidence →")], "answer", view=view
-            )
-        ]
+        sentence = html.P([analysis(workspace.study).summary, " ", html.Span("Evidence\N{NO-BREAK SPACE}→")])
+        return [parts.link(sentence, "answer", view=view)]
 
-    return Panel(f"answer-{number}", question, content, ("measure", *SECTORS, *WEIGHTS) if number <= 3 else ())
+    return Panel(f"answer-{name}", question, content, settings)
 
 
-def _about(workspace: Workspace) -> list[Any]:
+def _about(workspace: Workspace) -> Section:
     returns = workspace.study.returns
-    return [parts.finding(f"{data.describe(returns)}."), parts.notes(notes_of(returns))]
+    chart = Chart(figures.coverage(returns), "Each pair is measured on the dates that both have.")
+    return Section(f"{data.describe(returns)}.", [chart], notes_of(returns))
 
 
-def _map(workspace: Workspace) -> Any:
-    return replace(structure.tree_map(workspace.study, height=540), finding="")
+def _map(workspace: Workspace) -> Section:
+    return replace(structure.tree_map(workspace.study, height=510), finding="")
 
 
 VIEW = View(
     "overview",
     "Overview",
     [
-        *(_answer(number, question) for number, question in enumerate(QUESTIONS, 1)),
+        _answer("same", "Which assets are really the same bet?", "pair", Study.codependence, "measure"),
+        _answer("groups", "Are the groups real?", "map", Study.groups, "measure", *SECTORS),
+        _answer("changes", "Have they changed?", "time", Study.changes),
+        _answer("bets", "How many independent bets are held?", "portfolio", Study.diversification, *_BOOK),
+        _answer("noise", "Which denoiser should be trusted?", "denoising", Study.stability),
+        _answer("leads", "Does one asset lead another?", "leads", lambda study: study.leads(5)),
         Panel("first-map", "What moves together", _map, ("measure", "linkage", "k", *SECTORS)),
         Panel("about", "The data", _about),
         Panel("first-plane", "The denoisers", lambda workspace: replace(noise.plane(workspace.study), finding="")),
     ],
     controls=("measure", "linkage", "k"),
-    turns=["about", "answer-1", "first-map", "answer-2", "answer-5", "answer-3", "answer-4", "first-plane"],
+    turns="answer-same first-map about answer-groups answer-leads answer-bets answer-noise first-plane answer-changes",
 )

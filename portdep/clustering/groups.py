@@ -76,10 +76,11 @@ class Groups(Result):
             return f"There is no evidence of groups among the {assets}: {cause} ({p_text(self.pvalue)})."
         real, lone = sizes > 1, int((sizes == 1).sum())
         apart = f", apart from {lone:,} on their own" if lone else ""
+        n_real, n_stable = int(real.sum()), int((self.confidence[real] >= STABLE).sum())
+        stable = {n_real: "all", 0: "none"}.get(n_stable, f"{n_stable} of them")
         return (
-            f"The {assets} form {count(int(real.sum()), 'group')}{apart}"
-            f" ({p_text(self.pvalue)}). Stable under resampling: {int((self.confidence[real] >= STABLE).sum())}. "
-            f"The largest, with {sizes.iloc[0]:,}, is {self.names.iloc[0]}."
+            f"The {assets} form {count(n_real, 'group')}{apart} ({p_text(self.pvalue)}), {stable} stable under "
+            f"resampling. The largest has {sizes.iloc[0]:,}: {self.names.iloc[0]}."
         )
 
     def by_group(self) -> pd.DataFrame:

@@ -68,11 +68,11 @@ class Tree(Result):
     @property
     def summary(self) -> str:
         """The cut, and how well the tree fits."""
-        fit = self.cophenetic_correlation
-        return (
-            f"The {self.method}-linkage tree of {count(len(self.labels), 'asset')} is cut into "
-            f"{count(self.n_clusters, 'cluster')}, the largest with {self.labels.value_counts().max():,}."
-        ) + ("" if np.isnan(fit) else f" Its cophenetic correlation is {fit:.2f}.")
+        tree, fit = f"The {self.method}-linkage tree of {count(len(self.labels), 'asset')}", self.cophenetic_correlation
+        cut = f"is cut into {count(self.n_clusters, 'cluster')}, the largest with {self.labels.value_counts().max():,}"
+        if np.isnan(fit):
+            return f"{tree} {cut}."
+        return f"{tree} {f'{cut}, and ' * (self.n_clusters > 1)}follows the distances with a correlation of {fit:.2f}."
 
     @property
     def notes(self) -> list[str]:

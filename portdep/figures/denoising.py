@@ -73,7 +73,8 @@ def stability_plane(result: Stability, height: int = 340) -> go.Figure:
         traces.append({"type": "scatter", "mode": "markers", "name": "Gaussian ideal", "marker": star, **ideal})
     # A square-root scale keeps zero in view, and keeps the worst method from flattening the rest.
     top = np.sqrt(table["instability"].to_numpy().max(initial=1e-9))
-    ticks = np.array([float(f"{value:.1g}") for value in np.linspace(0, top, 6) ** 2])
+    steps = np.outer(10.0 ** np.arange(-9, 12), [1, 2, 5]).ravel()
+    ticks = np.r_[0, steps[steps > (top / 5) ** 2][:6]]
     yaxis = titled(
         "Instability (root scale)", rangemode="tozero", tickvals=ticks**0.5, ticktext=[f"{t:,g}" for t in ticks]
     )
@@ -89,15 +90,15 @@ def kl_through_time(result: Changes, height: int = 420) -> go.Figure:
     """
     table = result.table
     ends = {"customdata": [str(end) for end in when(table.index)]}
+    overlapping = (table["start"] <= result.reference[-1]) & (table.index >= result.reference[0])
     below = {"yaxis": "y2", **ends}
     traces = [
         curve("KL from the previous window", table["start"], table["kl_previous"], BLUE) | ends,
-        curve("KL from the reference", table.index, table["kl_reference"].where(table["kl_reference"] > 0), GREY)
-        | ends,
+        curve("KL from the reference", table.index, table["kl_reference"].mask(overlapping), GREY) | ends,
         curve("95% of sampling noise", table.index[[0, -1]], [result.band["kl_previous"]] * 2, BLUE, "dot"),
         curve("Mean correlation", table.index, table["mean_correlation"], ORANGE) | below,
         curve("First eigenvalue's share", table.index, table["first_share"], GREEN) | below,
     ]
     shapes = [rule(x=date) for date in when(result.changes.index)] + [rule(GREY, "dot", y=result.band["kl_reference"])]
-    yaxis, yaxis2 = titled("KL distance", domain=[0.46, 1], rangemode="tozero"), titled("Level", domain=[0, 0.4])
+    yaxis, yaxis2 = titled("KL distance", domain=[0.46, 1]), titled("Level", domain=[0, 0.4])
     return figure(traces, height, xaxis={"anchor": "y2"}, yaxis=yaxis, yaxis2=yaxis2, shapes=shapes, hovermode="x")

@@ -72,6 +72,16 @@ def _strip(row: int, labels: "pd.Series[Any]", colours: list[str]) -> dict[str, 
     }
 
 
+def _sector_numbers(sectors: "pd.Series[str]", labels: "pd.Series[int]") -> dict[str, int]:
+    """A sector takes the colour of the group that holds most of it, so the strips differ where the two disagree."""
+    numbers: dict[str, int] = {}
+    for sector, group in pd.DataFrame({"sector": sectors, "group": labels}).value_counts().index:
+        if sector not in numbers and group and group not in numbers.values():
+            numbers[sector] = int(group)
+    others = sorted(set(sectors.dropna()) - set(numbers))
+    return numbers | {sector: number for number, sector in enumerate(others, int(labels.max()) + 1)}
+
+
 def _outline(place: int, n: int) -> list[dict[str, Any]]:
     across, along = (place - 0.5, place + 0.5), (-0.5, n - 0.5)
     corners = [dict(zip(["x0", "x1", "y0", "y1"], x + y, strict=True)) for x, y in [(across, along), (along, across)]]
@@ -113,7 +123,7 @@ def tree_map(
     titles = shown.map(groups.names).fillna("No group") if groups else shown.map("Cluster {}".format)
     strips = {"Group": _strip(0, titles, [group_colour(group) for group in shown])}
     if sectors is not None and sectors.index.isin(names).any():
-        numbers = {sector: number for number, sector in enumerate(sorted(sectors.dropna().unique()), 1)}
+        numbers = _sector_numbers(sectors, labels)
         known = sectors.reindex(names).fillna("No sector")
         strips["Sector"] = _strip(-1, known, [group_colour(numbers.get(sector, 0)) for sector in known])
 

@@ -80,6 +80,7 @@ def lag_plots(x: Series, y: "Series | None" = None, max_lag: int = 4, height: in
             f"{earlier}, lag {lag} (r = {pair.corr().to_numpy()[0, 1]:.2f})", nticks=3, tickangle=0
         )
         layout[f"yaxis{axis}"] = titled(later, nticks=4) if lag % 4 == 1 else {"showticklabels": False, "nticks": 4}
+        layout[f"yaxis{axis}"] |= {"matches": "y"} if axis else {}
     grid = {"rows": rows, "columns": min(max_lag, 4), "pattern": "independent", "ygap": 0.35, "xgap": 0.12}
     return figure(traces, height or 220 * rows, grid=grid, **layout)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from portdep.arrays import Floats
 from portdep.portfolio.bets import effective_bets
+from portdep.prices.factors import eigenpairs, standardise
 
 WORST_SHARE = 0.1
 _RESAMPLES = 199
@@ -19,8 +20,8 @@ class Stress:
     Attributes
     ----------
     table : DataFrame
-        ``effective_bets`` and ``volatility`` for both sets of days, and what is expected of each when the
-        assets' links to the market and to each other are the same on all days.
+        ``effective_bets`` and ``volatility`` for both sets of days, and what is expected of each if the
+        correlation is the same on all days.
     pvalue : float
         The chance, in that case, of so few bets on the worst days.
     risk_share : Series
@@ -42,37 +43,41 @@ class Stress:
         )
 
 
-def _figures(squares: Floats, variance: float, weights: Floats) -> tuple[float, float]:
-    return float(effective_bets(np.sqrt(np.maximum(squares, 0)) @ np.abs(weights), variance)), variance**0.5
+def _day_sizes(values: Floats, move: Floats) -> Floats:
+    """Each day's Mahalanobis length, with a ridge that keeps it meaningful when assets are many."""
+    rows = standardise(np.column_stack([values, move]))[0]
+    variances, vectors = eigenpairs(rows)
+    lengths = np.square(rows @ vectors) @ (1 / (variances + rows.shape[1]))
+    return np.asarray(np.sqrt(np.maximum(lengths, 1e-12 * lengths.mean())))
 
 
 def stress(returns: pd.DataFrame, weights: Floats, market: Floats, per_year: float, rng: np.random.Generator) -> Stress:
     """Moments are taken about the mean of all days, so that falling together counts as moving together.
 
-    For the benchmark, each day keeps its market move and its residual size, and takes the direction of its
-    residuals from a random day.
+    The benchmark is a market with this covariance and these fat tails, whose correlation is the same on all
+    days: there, a day's overall size says nothing about its direction. So sizes are dealt to directions at
+    random, and the worst days are picked again.
     """
     values, move = returns.to_numpy() - returns.to_numpy().mean(axis=0), market - market.mean()
-    worst = np.sort(np.argsort(move, kind="stable")[: max(round(WORST_SHARE * len(move)), 2)])
-    rest = np.delete(np.arange(len(move)), worst)
-    fit = np.outer(move, move @ values / max(move @ move, 1e-300))
-    size = np.sqrt(np.mean(((values - fit) / values.std(axis=0)) ** 2, axis=1, keepdims=True))
-    directions = (values - fit) / np.maximum(size, 1e-300)
+    sizes, n_worst = _day_sizes(values, move), max(round(WORST_SHARE * len(move)), 2)
+    squares, portfolio = np.square(values), values @ weights
 
-    def measured(rows: Floats) -> tuple[float, float]:
-        return _figures(np.einsum("ti,ti->i", rows, rows) / len(rows), float(np.mean((rows @ weights) ** 2)), weights)
+    def measured(stretch: Floats) -> Floats:
+        """Bets and volatility on the worst days and on the rest, with each day stretched by a factor."""
+        is_worst = np.zeros(len(move), bool)
+        is_worst[np.argpartition(move * stretch, n_worst - 1)[:n_worst]] = True
+        shares = np.array([is_worst / n_worst, ~is_worst / (len(move) - n_worst)]) * stretch**2
+        variances = shares @ portfolio**2
+        bets = effective_bets(np.sqrt(shares @ squares) @ np.abs(weights), variances)
+        return np.column_stack([bets, np.sqrt(variances * per_year)])
 
-    def dealt(days: np.ndarray, repeats: int) -> Floats:
-        own_fit, own_size = fit[days], size[days]
-        draws = (rng.choice(len(move), len(days), replace=False) for _ in range(repeats))
-        return np.array([measured(own_fit + own_size * directions[draw]) for draw in draws])
-
-    null, observed = dealt(worst, _RESAMPLES), [measured(values[worst]), measured(values[rest])]
-    figures = np.hstack([observed, [np.median(null, axis=0), np.median(dealt(rest, 9), axis=0)]])
+    observed = measured(np.ones(len(move)))
+    null = np.array([measured(rng.permutation(sizes) / sizes) for _ in range(_RESAMPLES)])
     columns = ["effective_bets", "volatility", "expected_bets", "expected_volatility"]
     table = pd.DataFrame(
-        figures * [1, per_year**0.5, 1, per_year**0.5], pd.Index(["worst", "other"], name="days"), columns
+        np.hstack([observed, np.median(null, axis=0)]), pd.Index(["worst", "other"], name="days"), columns
     )
-    contributions = weights * (values[worst] @ weights @ values[worst])
-    pvalue = float((1 + np.sum(null[:, 0] <= observed[0][0] * (1 + 1e-9))) / (1 + _RESAMPLES))
+    worst = np.argpartition(move, n_worst - 1)[:n_worst]
+    contributions = weights * (portfolio[worst] @ values[worst])
+    pvalue = float((1 + np.sum(null[:, 0, 0] <= observed[0, 0] * (1 + 1e-9))) / (1 + _RESAMPLES))
     return Stress(table, pvalue, pd.Series(contributions / (contributions.sum() or np.nan), returns.columns))

@@ -10,7 +10,8 @@ from portdep.prices.checks import as_table
 from portdep.text import day, listing
 
 _JUMP = np.log(2.5)  # The largest real one-day moves of S&P 500 members were about ×2 and ÷2.5.
-_SPIKE = np.log(1.8)
+_DOUBLE = np.log(1.8)
+_SPIKE = np.log(1.35)
 _BACK_WITHIN = np.timedelta64(62, "D")
 _STALE_RUN = 10
 _SPLITS = np.log([2, 3, 4, 5, 6, 7, 8, 10, 15, 16, 20, 25, 30, 40, 50, 100])
@@ -19,7 +20,8 @@ _SPLITS = np.log([2, 3, 4, 5, 6, 7, 8, 10, 15, 16, 20, 25, 30, 40, 50, 100])
 def _excursions(log_price: Floats, times: np.ndarray) -> Bools:
     """The prices of a series with no gap that jump away and then jump back within weeks.
 
-    The jump is several-fold, or about two-fold if it is undone almost exactly within a few rows.
+    The jump is several-fold. A smaller one must be undone almost exactly, amid calm days: within five rows if it
+    is about two-fold, and otherwise within two.
     """
     steps = np.diff(log_price)
     jumps = np.flatnonzero(np.abs(steps) > _SPIKE).tolist()
@@ -27,18 +29,22 @@ def _excursions(log_price: Floats, times: np.ndarray) -> Bools:
     for place, start in enumerate(jumps):
         if start < anchor:
             continue
-        for stop in jumps[place + 1 : place + 64]:
+        for stop in jumps[place + 1 : place + 200]:
             if times[stop] - times[start + 1] > _BACK_WITHIN:
                 break
             away, left = abs(steps[start]), abs(log_price[stop + 1] - log_price[start])
             several_fold = min(away, abs(steps[stop])) > _JUMP and left < min(away / 3, np.log(2))
-            if several_fold or (stop - start <= 5 and left < away / 8 and _is_calm(steps, start, stop)):
+            if several_fold or (
+                stop - start <= (5 if away > _DOUBLE else 2) and left < away / 8 and _is_calm(steps, start, stop)
+            ):
                 bad[start + 1 : stop + 1], anchor = True, stop + 1
                 break
     # A feed that flickers between two units leaves a step where it finally settles. That is no return either.
     sizes = np.abs(steps[bad[1:] != bad[:-1]])
     for jump in [jump for jump in jumps if len(sizes) and not bad[jump : jump + 2].any()]:
-        bad[jump + 1] |= abs(steps[jump]) > np.log(10) or np.abs(sizes - abs(steps[jump])).min() < 0.15
+        bad[jump + 1] |= abs(steps[jump]) > np.log(10) or (
+            abs(steps[jump]) > _DOUBLE and np.abs(sizes - abs(steps[jump])).min() < 0.15
+        )
     return bad
 
 

@@ -88,7 +88,8 @@ def window_map(study: Study, date: str | None = None) -> Section:
     first, last = day(result.table["start"][end])[:10], day(end)[:10]
     matrix, measure = study.period(first, last).codependence(), MEASURES[study.measure]
     panels = {"Whole period": study.codependence().dependence, f"{first} to {last}": matrix.dependence}
-    picture = figures.matrices(panels, study.tree().order, signed=measure.signed, title=measure.title, height=420)
+    order = [asset for asset in study.tree().order if asset in matrix.dependence]
+    picture = figures.matrices(panels, order, signed=measure.signed, title=measure.title, height=420)
     finding = f"From {first} to {last} the mean correlation was {result.table['mean_correlation'][end]:.2f}."
     blocks: list[Chart | Table] = [
         Chart(picture, "Both in the order of the whole period's tree."),

@@ -45,7 +45,8 @@ def leads(study: Study, max_lag: int = 5) -> Section:
         )
         blocks.append(
             Chart(
-                figures.lag_plots(follower, leader, min(max(max_lag, 4), 8)), "The follower against the leader's past."
+                figures.lag_plots(follower, leader, 4 if result.pairs["lag"].iloc[0] <= 4 else 8),
+                "The follower against the leader's past.",
             )
         )
     caution = "Each series' own past is taken out first. A lead of a day often reflects closing hours or stale prices."

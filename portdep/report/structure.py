@@ -41,7 +41,7 @@ def tree_map(study: Study, focus: tuple[int, int] | None = None, mark: object = 
     code = f"{_matrix_code(study)}\ntree = portdep.cluster(matrix, {study.linkage!r}, {study.n_clusters})\n"
     code += f"groups = portdep.find_groups(returns, {study.measure!r})\n" if groups else ""
     code += f"portdep.figures.tree_map(matrix, tree{', groups=groups' if groups else ''})"
-    finding = groups.summary if groups else tree.summary
+    finding = tree.summary + " Its colours are the groups that were found." * (groups is not None)
     return Section(finding, [*blocks, Table("Clusters", (groups or tree).to_frame(), 0)], tree.notes, code)
 
 
