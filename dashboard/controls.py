@@ -121,7 +121,7 @@ SETTINGS = {
             "The default is the winner.",
             _select({name: name for name in DENOISERS}, 170, "Best"),
         ),
-        Setting("max_lag", "5", "Longest lag", "In rows.", _number("5")),
+        Setting("max_lag", "", "Longest lag", "In rows.", _number("5")),
         Setting(
             "clean",
             "yes",

@@ -19,7 +19,7 @@ def layout(views: Sequence[View], defaults: Mapping[str, str]) -> Any:
     """The page, with no view in it yet."""
     links = [parts.link(view.title, f"to-{view.name}", view=view.name) for view in views]
     theme = html.Button("Light / dark", id="theme", className="quiet")
-    stores = [dcc.Store(name) for name in ("go", "frame")]
+    stores = [dcc.Store(name) for name in ("go", "followed", "frame")]
     return dmc.MantineProvider(
         [
             dcc.Location(id="url", refresh=False),
@@ -65,7 +65,8 @@ def register(app: Dash, views: Sequence[View], workspace: Callable[[Mapping[str,
     )
     in_browser("showSettings", url, State({"setting": ALL}, "value"), defaults)
     in_browser("takeSetting", Input({"setting": ALL}, "value"), defaults)
-    in_browser("follow", Input("go", "data"), Input({"redirect": ALL}, "data"))
+    # Dash calls back on a newly added component only if the callback has an output.
+    in_browser("follow", Output("followed", "data"), Input("go", "data"), Input({"redirect": ALL}, "data"))
     in_browser("clicked", Input({"graph": ALL, "panel": ALL}, "clickData"))
     in_browser("zoomed", Input({"graph": "map", "panel": ALL}, "relayoutData"))
     in_browser("edited", Input({"grid": ALL}, "cellValueChanged"))

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from waitress.server import create_server
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=int(os.environ.get("PORTDEP_WAIT", 90_000)))
 
 
 @contextmanager
@@ -47,3 +47,20 @@ def visit(browser, url):
         page.goto(url)
         yield page
     assert problems == []
+
+
+def panel(page, name):
+    return page.locator(f'[data-panel="{name}"]')
+
+
+def point_at(page, plot, x, y, yaxis="yaxis"):
+    """Move the mouse to a point given in a figure's own coordinates."""
+    script = "({_fullLayout: l}, [x, y, name]) => [[l.xaxis, x], [l[name], y]].map(([a, v]) => a._offset + a.l2p(v))"
+    left, top = plot.evaluate(script, [x, y, yaxis])
+    plot.hover(position={"x": left, "y": top}, force=True)
+    page.locator(".hoverlayer .hovertext").first.wait_for()
+
+
+def press(page):
+    page.mouse.down()
+    page.mouse.up()

@@ -27,7 +27,7 @@ GOOD = builders.returns(80, 3)
         (pd.concat([GOOD, GOOD.iloc[:1]]), "more than one row for 2020-01-01"),
         (GOOD.assign(A000=0.0, A001=np.nan), "two usable assets.*constant.*A000"),
         ("prices.csv", "read_prices"),
-        (np.zeros((3, 20_001)), "transposed"),
+        (np.zeros((3, 10_001)), "transposed"),
     ],
 )
 def test_the_error_names_the_cause(analysis, table, cause):

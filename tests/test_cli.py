@@ -51,7 +51,7 @@ def test_json_is_strict_and_carries_the_verdict(cli):
 def test_a_terminal_gets_a_sentence_and_an_aligned_table(cli, monkeypatch, prices_file):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     lines = cli("stability", prices_file)[1].strip().splitlines()
-    assert lines[0].startswith("Trust")
+    assert lines[0] == portdep.stability(portdep.read_returns(prices_file)).summary
     assert "held_out_loss" in lines[2]
     assert "," not in lines[2]
 
@@ -85,3 +85,45 @@ def test_names_cannot_become_formulas(cli, tmp_path):
     builders.prices().set_axis(["=1+1", "@x", "B"], axis=1).to_csv(tmp_path / "p.csv")
     table = table_of(cli("matrix", tmp_path / "p.csv")[1])
     assert list(table.columns) == list(table.index) == ["'=1+1", "'@x", "B"]
+
+
+def test_cluster_finds_groups_unless_told_how_many(cli, tmp_path):
+    table, truth = builders.planted([5, 4, 3], 400)
+    table.to_csv(tmp_path / "r.csv")
+    status, out, err = cli("cluster", tmp_path / "r.csv")
+    assert (status, "form 3 groups" in err) == (0, True)
+    assert table_of(out)["cluster"].sort_index().tolist() == list(truth + 1)
+
+
+@pytest.mark.parametrize("show", ["assets", "groups", "twins", "trades", "allocations"])
+def test_diversify(cli, sample, tmp_path, show):
+    (tmp_path / "w.csv").write_text("Symbol,Market value\nXOM,600\nCVX,300\nKO,100\n")
+    answer = json.loads(
+        cli("diversify", "--weights", tmp_path / "w.csv", "--show", show, "--start", "2020", "--json")[1]
+    )
+    bets = portdep.diversification(sample["2020":], {"XOM": 6, "CVX": 3, "KO": 1}).effective_bets
+    found = answer["table"]["data"][0][4] if show == "allocations" else answer["effective_bets"]
+    assert found == pytest.approx(bets)
+
+
+def test_pair_takes_its_names_on_either_side_of_the_files(cli, prices_file):
+    before, after = cli("pair", "A000", "A002", prices_file), cli("pair", prices_file, "A000", "A002")
+    assert before == after
+    expected = builders.prices(120, 4).pct_change().corr("spearman").iloc[0, 2]
+    assert table_of(before[1]).loc["spearman", "value"] == pytest.approx(expected)
+    assert "There is no asset B" in cli("pair", "A000", "B", prices_file)[2]
+
+
+def test_lags_stay_daily_while_the_matrix_turns_weekly(cli, tmp_path):
+    table = builders.returns(800, 2).set_axis(["NY", "Tokyo"], axis=1)
+    table.assign(Tokyo=table["Tokyo"] / 2 + table["NY"].shift()).to_csv(tmp_path / "r.csv")
+    assert cli("lags", tmp_path / "r.csv")[1].splitlines()[1].startswith("NY,Tokyo,1,")
+    assert "Using weekly returns" in cli("matrix", tmp_path / "r.csv")[2]
+    assert "weekly" not in cli("matrix", tmp_path / "r.csv", "--frequency", "daily")[2]
+
+
+def test_denoise_changes_and_report(cli, sample, tmp_path):
+    np.testing.assert_allclose(table_of(cli("denoise", "--start", "2022")[1]), portdep.denoise(sample["2022":]))
+    assert "2020-02-2" in cli("changes", "--start", "2019", "--end", "2020")[1]
+    assert cli("report", "--start", "2022", "-o", tmp_path / "r.html")[0] == 0
+    assert "for examples only" in (tmp_path / "r.html").read_text(encoding="utf-8")

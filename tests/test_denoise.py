@@ -59,7 +59,7 @@ def test_constant_correlation_shrinkage_matches_its_entrywise_formula():
 def test_spectral_filters_match_their_formulas(n_rows):
     table = STOCKS.iloc[:n_rows]
     values, vectors = np.linalg.eigh(table.corr())
-    noise = values < (1 - values[-1] / 30) * (1 + np.sqrt(30 / n_rows)) ** 2
+    noise = values < values[:-1].mean() * (1 + (30**0.5 + 0.3) / n_rows**0.5) ** 2
     assert_allclose(
         denoise(table, "clip"), rescaled(vectors * np.where(noise, values[noise].mean(), values) @ vectors.T)
     )
@@ -120,7 +120,7 @@ def test_young_assets_are_added_without_touching_the_rest():
     assert_allclose(matrix.iloc[:2, :20], market.correlation.iloc[:2], atol=0.1)
     assert matrix.loc["twin", "SIM02"] > 0.98
     assert_allclose(np.diag(denoise_covariance(table)), table.var(), rtol=0.2)
-    assert "Added by regression" in matrix.attrs["notes"][1]
+    assert "3 assets with fewer rows went in by regression" in matrix.attrs["notes"][0]
 
 
 def test_a_users_function_is_judged_beside_ours():
@@ -159,3 +159,10 @@ def test_the_spectrum_of_noise_follows_marchenko_pastur(shape):
     assert portdep.spectrum(
         simulate_market(100, 1000, fat_tails=False, volatility_clusters=False, **PLAIN).returns
     ).n_signal in (5, 6)
+
+
+@pytest.mark.parametrize("n_assets", [2, 5, 10])
+def test_a_few_assets_have_no_signal_in_noise_and_one_under_one_factor(n_assets):
+    for within, expected in [(0, 0), (0.4, 1)]:
+        tables = (builders.planted([n_assets], 1000, within, seed=seed, tails=False)[0] for seed in range(20))
+        assert sum(portdep.spectrum(table).n_signal == expected for table in tables) >= 17

@@ -43,6 +43,8 @@ SINGLE_ASSET_FILES = {
     "epoch": "vendor.example\nunix,close\n1705017600000,1010.5\n1705276800000,1020.25\n1705363200000,990",
     "serial days": "Date,Close\n45303,1010.5\n45306,1020.25\n45307,990",
     "a last row with no date": "Date,PX_LAST,PE\n1/16/24,990,#N/A N/A\n1/15/24,1020.25,\n1/12/24,1010.5,\n,7.25,",
+    "a fund": "Date,NAV,Shares Outstanding,Total Net Assets\n2024-01-12,1010.5,5,6\n2024-01-15,1020.25,5,6\n2024-01-16,990,5,6",
+    "Japanese": "日付,終値,調整後終値\n2024年1月12日,1,1010.5\n2024年1月15日,1,1020.25\n2024年1月16日,1,990",
     "no header": "20240112,1010.5\n20240115,1020.25\n20240116,990",
     "a repeated row": "Date,Close\n2024-01-12,1010.5\n2024-01-15,1020.25\nDate,Close\n2024-01-15,1020.25\n2024-01-16,990",
 }
@@ -207,6 +209,11 @@ def test_quotes_under_unknown_headers_are_not_four_assets():
         ("Date,A,Date,B\n2024-01-15,1,2024-01-16,1\n2024-01-16,1,2024-01-17,1", "date columns of their own"),
         (builders.prices(40, 1).assign(R=builders.returns(40, 1)).to_csv(), "prices .A000. beside returns"),
         ((1 + builders.returns(40, 2)).to_csv(), r"1 \+ return"),
+        ((builders.returns(200, 2) * 3 + 0.02).to_csv(), "could be decimals"),
+        ((builders.returns(40, 2).abs() * 9 + 0.2).to_csv(), "small and jump about"),
+        ((builders.returns(200, 2) * 1e4).to_csv(), "basis points"),
+        ((builders.prices(200, 2) - builders.prices(200, 2).median()).to_csv(), "cumulative returns"),
+        ("Year,Jan,Feb,Nov\n2020,1,-2,3\n2021,2,1,-3", "a column per month"),
         (gzip.compress(b"Date,A\n" * 100)[:-12] + bytes(4), "damaged"),
         (gzip.compress(b"Date,A")[:-4] + b"\xff\xff\xff\xff", "larger than the limit"),
     ],
@@ -214,6 +221,12 @@ def test_quotes_under_unknown_headers_are_not_four_assets():
 def test_refusals_name_the_file_and_the_cause(text, cause):
     with pytest.raises(InputError, match=f"Cannot read ACME.csv.*{cause}"):
         read_returns(named(text))
+
+
+def test_dates_that_a_spreadsheet_in_another_locale_half_converted():
+    table = builders.prices(45, 2)
+    saved = table.set_axis([day.strftime("%Y-%d-%m" if day.day <= 12 else "%d/%m/%Y") for day in table.index])
+    assert_reads(read_prices(named(saved.to_csv())), table)
 
 
 def test_every_skipped_row_is_mentioned():
@@ -230,6 +243,8 @@ def test_every_skipped_row_is_mentioned():
         'A fund\nAs of,"Apr 06, 2023"\n\nTicker,Name,Market Value,Weight (%)\nNA,x,"7,5",75.00\n0005,y,1,25.00\n\n"Legal\ntext"',
         "Symbol;Marktwert\nNA;1.000,00\n0005;500,00\nna;500,00\nSumme;2.000,00",
         "NA,0.75\n0005,0.25",
+        "Account,Symbol,Current Value,Percent Of Account\nA,NA,750,100%\nB,0005,250,100%",
+        "Symbol,Quantity,Price\nNA,15,50\nEquities Total,15,50\n0005,10,25",
         ",weight\nNA,75%\n0005,25%",
     ],
 )
@@ -241,9 +256,12 @@ def test_holdings_with_shorts_sectors_and_mistakes():
     text = "Ticker,Sector,Market Value\nA,Energy,150\nB,energy,(50)\n"
     assert read_holdings(named(text)).to_dict("list") == {"weight": [1.5, -0.5], "sector": ["Energy"] * 2}
     assert read_sectors(named(text)).to_dict() == {"A": "Energy", "B": "Energy"}
+    assert read_holdings(named("Ticker,Side,Value\nA,Long,150\nB,Short,50"))["weight"].tolist() == [1.5, -0.5]
+    with pytest.raises(InputError, match="in JPY and USD"):
+        read_holdings(named("Ticker,Currency,Value\nA,USD,150\nB,JPY,50000"))
     with pytest.raises(InputError, match="Line 4: 'lots' is text"):
         read_holdings(named(text + "C,Energy,lots"))
-    with pytest.raises(InputError, match="weight or market value"):
+    with pytest.raises(InputError, match="no price, weight or market value"):
         read_holdings(named("Ticker,Shares\nA,10\nB,20"))
 
 

@@ -70,6 +70,7 @@
       const id = dash.callback_context.triggered_id;
       if (id === "go" && upload) go(upload);
       else if (redirects[0]?.data === current().source) go(redirects[0], { replace: true });
+      return dash.no_update;
     },
 
     edited([changes]) {

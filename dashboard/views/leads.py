@@ -8,7 +8,7 @@ from ..workspace import Workspace
 
 
 def _leads(workspace: Workspace) -> Section:
-    return pairs.leads(workspace.study, workspace.number("max_lag") or 5)
+    return pairs.leads(workspace.study, workspace.number("max_lag"))
 
 
 VIEW = View("leads", "Lead and lag", [Panel("leads", "Who leads whom", _leads, ("max_lag",))], controls=("max_lag",))

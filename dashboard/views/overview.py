@@ -48,7 +48,7 @@ VIEW = View(
         _answer("changes", "Have they changed?", "time", Study.changes),
         _answer("bets", "How many independent bets are held?", "portfolio", Study.diversification, *_BOOK),
         _answer("noise", "Which denoiser should be trusted?", "denoising", Study.stability),
-        _answer("leads", "Does one asset lead another?", "leads", lambda study: study.leads(5)),
+        _answer("leads", "Does one asset lead another?", "leads", Study.leads),
         Panel("first-map", "What moves together", _map, ("measure", "linkage", "k", *SECTORS)),
         Panel("about", "The data", _about),
         Panel("first-plane", "The denoisers", lambda workspace: replace(noise.plane(workspace.study), finding="")),

@@ -139,8 +139,8 @@ def pair(data: "Inputs", seed: int) -> Answer:
 
 
 @analysis
-@click.option("--max-lag", type=int, default=5, show_default=True, help="The longest lead to look for, in rows.")
-def lags(data: "Inputs", max_lag: int) -> Answer:
+@click.option("--max-lag", type=int, help="The longest lead to look for, in rows.  [default: 5]")
+def lags(data: "Inputs", max_lag: int | None) -> Answer:
     """Say who leads whom, and by how much."""
     return Answer(portdep.lead_lag(data.as_read(), max_lag, executor=data.executor))
 

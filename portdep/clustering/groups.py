@@ -67,6 +67,8 @@ class Groups(Result):
     def summary(self) -> str:
         """Whether there are groups, and how many can be relied on."""
         assets, sizes = count(len(self.labels), "asset"), self.labels.value_counts().sort_index()
+        if self.n_groups == 1 and len(self.labels) < 4:
+            return f"{assets} are too few to test for groups: one common factor always fits them."
         if self.n_groups == 1:
             cause = (
                 "no set of them stands out"

@@ -106,20 +106,19 @@ def _distinct(partial: Floats, labels: Ints, noise: float) -> Ints:
 def _settled(similarity: Floats, labels: Ints, apart: Bools, noise: float) -> Ints:
     """Place the rest. They can be a group too: one so large that it was taken out as the market."""
     hollow, assets = similarity - np.diag(similarity.diagonal()), np.arange(len(labels))
-    labels = np.where((labels == _REST) & apart, labels.max() + 1, labels)
+    rest = labels == _REST
+    labels = np.where(rest & apart, labels.max() + 1, labels)
     near = np.nan_to_num(affinities(hollow, labels), nan=-np.inf)
     cohesion = [
         np.median(near[labels == group, group]) if group in labels else np.inf for group in range(near.shape[1])
     ]
     # A hedge can share a group's residual and still move against it, so membership is checked on the raw matrix.
-    fits = near >= np.maximum(0.25 * np.array(cohesion), 2 * noise)
-    stays = (
-        (labels != _REST)
-        & (np.array(cohesion)[labels] > 2 * noise)
-        & (near[assets, labels] >= 0.25 * np.array(cohesion)[labels])
-    )
-    labels = np.where(stays, labels, near.argmax(axis=1))
-    alone = ~stays & ~fits[assets, labels]
+    typical, leftover = np.array(cohesion), np.isin(np.arange(near.shape[1]), labels[rest])
+    stays = ~rest & (near[assets, labels] >= 0.25 * typical[labels])
+    # To join a real group, an asset must be nearly as close to it as its members are to each other.
+    fits = near >= np.maximum(np.where(leftover, 0.25, 0.75) * typical, 2 * noise)
+    labels = np.where(stays, labels, np.where(fits, near, -np.inf).argmax(axis=1))
+    alone = ~stays & ~fits.any(axis=1)
     labels[alone] = near.shape[1] + np.arange(alone.sum())
     return np.unique(labels, return_inverse=True)[1]
 

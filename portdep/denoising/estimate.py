@@ -13,7 +13,7 @@ from portdep.denoising.sample import Sample, unit_diagonal
 from portdep.parallel import single_blas
 from portdep.prices.notes import with_notes
 from portdep.prices.ragged import SHORT_HISTORY, FullBlock, full_block
-from portdep.text import listing, set_aside_notes
+from portdep.text import count, listing, set_aside_notes
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class Panel:
     def notes(self) -> list[str]:
         """Which data was used, apart from what was set aside."""
         added = self.assets[self.block.returns.shape[1] :]
-        how = [f"Added by regression on the others, over their own rows: {listing(added, 12)}."] if len(added) else []
-        return [str(self.block.coverage), *how]
+        how = f" {count(len(added), 'asset')} with fewer rows went in by regression on those: {listing(added, 12)}."
+        return [str(self.block.coverage) + how * (len(added) > 0)]
 
     def covariance(self, method: Method, seed: int = 0) -> pd.DataFrame:
         """The covariance of `assets` under a denoiser."""

@@ -10,14 +10,20 @@ from portdep.prices.factors import eigenpairs
 _FOLDS = 5
 
 
+def _edge(sample: Sample, variance: float) -> float:
+    """The upper edge of the Marchenko-Pastur law. The last term is the wobble of a finite sample."""
+    return variance * float(1 + np.sqrt(sample.n_assets / sample.n_rows) + 0.3 / np.sqrt(sample.n_rows)) ** 2
+
+
 def noise_variance(sample: Sample) -> float:
-    """The share of variance that the first eigenvalue leaves over."""
-    return float(1 - sample.eigen.values.max(initial=0) / sample.n_assets)
+    """The mean of the eigenvalues after the first, or 1 if the first is itself noise."""
+    first = float(sample.eigen.values.max(initial=0))
+    return 1.0 if first < _edge(sample, 1.0) else (sample.n_assets - first) / (sample.n_assets - 1)
 
 
 def noise_edge(sample: Sample) -> float:
-    """The largest eigenvalue that noise explains: the upper edge of the Marchenko-Pastur law."""
-    return noise_variance(sample) * float(1 + np.sqrt(sample.n_assets / sample.n_rows)) ** 2
+    """The largest eigenvalue that noise explains."""
+    return _edge(sample, noise_variance(sample))
 
 
 def clip(sample: Sample) -> Floats:

@@ -22,7 +22,7 @@ class Spectrum(Result):
     eigenvalues : ndarray
         Largest first.
     edge : float
-        The largest eigenvalue that noise explains, (1 − λ₁/N)(1 + √(N/T))².
+        The largest eigenvalue that noise explains: σ²(1 + √(N/T) + 0.3/√T)², with σ² the `noise_variance`.
     """
 
     eigenvalues: Floats
@@ -48,6 +48,8 @@ class Spectrum(Result):
     def summary(self) -> str:
         """How many eigenvalues stand above the noise."""
         n = len(self.eigenvalues)
+        if not self.n_signal:
+            return f"Noise explains all {n:,} eigenvalues: nothing here moves together."
         return (
             f"Noise cannot explain {self.n_signal:,} of {count(n, 'eigenvalue')}, with "
             f"{self.eigenvalues[: self.n_signal].sum() / n:.0%} of the variance. The first alone has "
@@ -72,7 +74,7 @@ def spectrum(returns: Table) -> Spectrum:
     --------
     >>> import portdep
     >>> spectrum(portdep.to_returns(portdep.sample_prices())).n_signal
-    7
+    6
     """
     block = full_block(returns)
     sample = Sample(block.returns)

@@ -22,6 +22,7 @@ from portdep.text import count, listing
 
 _MOST_REPLICAS = 20
 _BOOTSTRAPS = 10
+_KEPT_BYTES = 2**31  # Every method's matrix on every replica is kept until the end.
 REPLICAS = {"blocks": "disjoint windows", "bootstrap": "bootstraps of the whole history"}
 
 
@@ -63,6 +64,9 @@ class Stability(Result):
         if len(loss) > 1 and np.isfinite(loss.iloc[1]):
             margin, error = mean_and_error((self.losses[loss.index[1]] - self.losses[self.best]).to_numpy())
             verdict += f", {margin:.3g} ± {error:.2g} below {loss.index[1]}"
+        if len(self.ties) == len(loss) - 1 > 1:
+            folds = count(len(self.losses), "fold")
+            return f"No method can be told apart from the others on {folds}, though {self.best} is just ahead."
         if self.ties:
             verdict += f"; {listing(self.ties, most=12)} cannot be told apart from it"
         elif len(loss) > 1:
@@ -174,13 +178,14 @@ def stability(
 
     stops = list(range(len(values), window - 1, -hold))  # From the end, so that the latest rows always count.
     disjoint = stops[:: ceil(window / hold)] if replicas == "blocks" else []
-    disjoint = disjoint[:: len(disjoint) // (_MOST_REPLICAS + 1) + 1]
+    most = int(np.clip(_KEPT_BYTES // (8 * len(chosen) * values.shape[1] ** 2), 2, _MOST_REPLICAS))
+    disjoint = disjoint[:: max(ceil(len(disjoint) / most), 1)]
     stops.reverse()
     windows = [
         (block.returns.iloc[stop - window : stop], values[stop : stop + hold], stop in disjoint) for stop in stops
     ]
     if replicas == "bootstrap":
-        draws = np.random.default_rng(seed).integers(len(values), size=(_BOOTSTRAPS, len(values)))
+        draws = np.random.default_rng(seed).integers(len(values), size=(min(_BOOTSTRAPS, most), len(values)))
         windows += [(block.returns.iloc[days], values[:0], True) for days in draws]
     results = list(spread(fold, [(chosen, *task, seed) for task in windows], "Comparing denoisers", executor))
     fits = zip(*(kept for kept, _ in results if kept), strict=True)
@@ -202,7 +207,7 @@ def stability(
         window=window,
         hold=hold,
         replicas=replicas,
-        n_replicas=len(disjoint) or _BOOTSTRAPS,
+        n_replicas=sum(is_replica for *_, is_replica in windows),
         coverage=block.coverage,
         set_aside=block.set_aside,
     )

@@ -1,15 +1,17 @@
 """Compute a statistic for all pairs of assets, one tile of pairs at a time."""
 
 from abc import ABC, abstractmethod
-from concurrent.futures import Executor
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
-from typing import Generic, TypeVar
+from itertools import chain, combinations_with_replacement
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from portdep.arrays import Bools, Floats, Ints
-from portdep.parallel import spread
+from portdep.parallel import Tasks, spread
 
 Data = TypeVar("Data")
 
@@ -94,6 +96,39 @@ def _on_overlap(statistic: Statistic[Data], table: Floats, assets: Ints) -> floa
     return float(dense(statistic, pair[:, ~np.isnan(pair).any(axis=0)])[0, 1])
 
 
+Tile = tuple[int, int, Floats, Floats]  # The numbers of two blocks, their values, and their overlaps.
+
+
+def _patch(statistic: Statistic[Data], rows: dict[int, Floats], corners: list[tuple[int, int]]) -> list[Tile]:
+    blocks = {number: _block(statistic, series, np.arange(len(series))) for number, series in rows.items()}
+    return [(i, j, *_tile(statistic, blocks[i], blocks[j], i == j)) for i, j in corners]
+
+
+def _tiles(
+    statistic: Statistic[Data], series: Floats, members: list[Ints], label: str, executor: Executor | None
+) -> Iterator[Tile]:
+    """Every tile on or above the diagonal.
+
+    Threads share blocks that are prepared once. Another process is sent the raw columns of a patch of tiles,
+    which are a quarter of the size, and enough work to outweigh the sending. The tiles themselves are the same.
+    """
+    corners = list(combinations_with_replacement(range(len(members)), 2))
+    if executor is None or isinstance(executor, ThreadPoolExecutor):
+        blocks = list(spread(_block, [(statistic, series, assets) for assets in members], "Preparing assets", executor))
+        tiles = spread(_tile, [(statistic, blocks[i], blocks[j], i == j) for i, j in corners], label, executor)
+        yield from ((*corner, *tile) for tile, corner in zip(tiles, corners, strict=True))
+        return
+    side, by_patch = int(np.clip(len(members) // 4, 1, 10)), defaultdict(list)
+    for i, j in corners:
+        by_patch[i // side, j // side].append((i, j))
+    patches = list(by_patch.values())
+
+    def task(number: int) -> tuple[Any, ...]:
+        return statistic, {i: series[members[i]] for i in set(chain(*patches[number]))}, patches[number]
+
+    yield from chain.from_iterable(spread(_patch, Tasks(task, len(patches)), label, executor))
+
+
 def pairwise(
     statistic: Statistic[Data], series: Floats, order: Ints, min_overlap: int, label: str, executor: Executor | None
 ) -> tuple[Floats, Ints]:
@@ -101,18 +136,14 @@ def pairwise(
     n_assets, n_days = series.shape
     size = statistic.block_size(n_days)
     spans = [slice(start, start + size) for start in range(0, n_assets, size)]
-    blocks = list(spread(_block, [(statistic, series, order[span]) for span in spans], "Preparing assets"))
-    corners = list(combinations_with_replacement(range(len(blocks)), 2))
-    tasks = [(statistic, blocks[i], blocks[j], i == j) for i, j in corners]
     values, n_obs = np.empty((n_assets, n_assets)), np.empty((n_assets, n_assets), np.int32)
     unsure = []
-    for (tile, n), (i, j) in zip(spread(_tile, tasks, label, executor), corners, strict=True):
-        tile[n < min_overlap] = np.nan
+    for i, j, found, n in _tiles(statistic, series, [order[span] for span in spans], label, executor):
+        tile = np.where(n < min_overlap, np.nan, found)
         values[spans[i], spans[j]], values[spans[j], spans[i]] = tile, tile.T
         n_obs[spans[i], spans[j]], n_obs[spans[j], spans[i]] = n, n.T
         if np.isinf(tile).any():
             unsure += [(a, b) for a, b in np.argwhere(np.isinf(tile)) + size * np.array([i, j]) if a < b]
-    del blocks, tasks
     np.fill_diagonal(values, 1.0)
     if unsure:
         redone = spread(_on_overlap, [(statistic, series, order[[a, b]]) for a, b in unsure], label)

@@ -12,7 +12,7 @@ _MOST_BARS = 14
 
 def risk_shares(result: Diversification, height: int | None = None) -> go.Figure:
     """Each group's share of the risk beside its share of the capital. With no groups, each holding's."""
-    grouped = len(result.by_group) > 1
+    grouped = result.is_grouped
     table = (result.by_group.reset_index() if grouped else result.by_asset.assign(name=result.by_asset.index)).head(
         _MOST_BARS
     )

@@ -11,6 +11,7 @@ from portdep.arrays import Floats, Seed, Table, seed_of
 from portdep.dependence.dcor import Reordered
 from portdep.dependence.matrix import codependence
 from portdep.discoveries import qvalues
+from portdep.errors import InputError
 from portdep.independence import nulls
 from portdep.independence.pairs import over_pairs
 from portdep.prices.checks import as_returns, name_order, probability, whole_number
@@ -135,6 +136,8 @@ def nonlinear_pairs(
     table = table[linear.dependence.columns]
     refuse_walks(table)
     i, j = np.nonzero(np.triu(general.dependence.notna() & linear.dependence.notna() & (linear.n_obs >= 12), 1))
+    if not len(i):
+        raise InputError("No two assets have the 12 rows in common that this test needs.")
     rho, dcor = linear.dependence.to_numpy()[i, j], np.sqrt(general.dependence.to_numpy()[i, j].clip(0))
     # On the squared scale and less its noise, or the shortest overlaps would fill the list.
     promise = dcor**2 - gaussian_dcor(rho) ** 2 - 0.5 / np.sqrt(linear.n_obs.to_numpy()[i, j]) * np.maximum(dcor, 0.1)

@@ -61,6 +61,11 @@ class Diversification(Result):
     data_notes: list[str]
 
     @property
+    def is_grouped(self) -> bool:
+        """Whether the holdings fall into more than one group."""
+        return int(np.sum(self.by_group.index > 0)) > 1
+
+    @property
     def summary(self) -> str:
         """The number of bets, and the largest concentration of risk."""
         holdings, (low, high) = count(len(self.by_asset), "holding"), self.interval
@@ -68,7 +73,7 @@ class Diversification(Result):
         if np.isinf(self.effective_bets):
             return f"Your {holdings} hedge each other exactly, so there is no risk to divide into bets."
         figure = f"{self.effective_bets:.1f} independent bets (95% interval {low:.1f} to {high:.1f})"
-        grouped = len(self.by_group) > 1
+        grouped = self.is_grouped
         shares = (self.by_group.set_index("name") if grouped else self.by_asset)["risk_share"]
         largest = f"{shares.max():.0%} of the risk is in one {'group' if grouped else 'holding'}: {shares.idxmax()}."
         if (self.by_asset["weight"] < 0).any() and (self.by_asset["weight"] > 0).any():

@@ -8,9 +8,11 @@ import pandas as pd
 from portdep.arrays import Floats
 from portdep.portfolio.bets import effective_bets
 from portdep.prices.factors import eigenpairs, standardise
+from portdep.prices.frequency import row_name
 
 WORST_SHARE = 0.1
 _RESAMPLES = 199
+_FEWEST = 10
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,20 @@ class Stress:
     table: pd.DataFrame
     pvalue: float
     risk_share: "pd.Series[float]"
+    n_worst: int
+    unit: str
 
     @property
     def summary(self) -> str:
         """Whether diversification fails when it is needed."""
-        bets, expected = self.table["effective_bets"], self.table["expected_bets"].iloc[0]
-        verdict = "it is worse than" if self.pvalue <= 0.05 else "that is no worse than"
+        bets, expected, rows = self.table["effective_bets"], self.table["expected_bets"].iloc[0], f"{self.unit}s"
+        if self.n_worst < _FEWEST or np.isinf(bets).any():
+            cause = "the holdings hedge each other exactly" if self.n_worst >= _FEWEST else f"there are too few {rows}"
+            return f"The market's worst {rows} tell nothing here, because {cause}."
+        verdict = "worse than" if self.pvalue <= 0.05 else "not significantly worse than"
         return (
-            f"On the market's worst {WORST_SHARE:.0%} of days there are {bets.iloc[0]:.2f} bets, against "
-            f"{bets.iloc[1]:.2f} on the rest; {verdict} the {expected:.2f} that picking those days shows anyway."
+            f"On the market's worst {WORST_SHARE:.0%} of {rows} there are {bets.iloc[0]:.2f} bets, against "
+            f"{bets.iloc[1]:.2f} on the rest. That is {verdict} the {expected:.2f} that picking them shows anyway."
         )
 
 
@@ -80,4 +87,8 @@ def stress(returns: pd.DataFrame, weights: Floats, market: Floats, per_year: flo
     worst = np.argpartition(move, n_worst - 1)[:n_worst]
     contributions = weights * (portfolio[worst] @ values[worst])
     pvalue = float((1 + np.sum(null[:, 0, 0] <= observed[0, 0] * (1 + 1e-9))) / (1 + _RESAMPLES))
-    return Stress(table, pvalue, pd.Series(contributions / (contributions.sum() or np.nan), returns.columns))
+    shares, known = (
+        pd.Series(contributions / (contributions.sum() or np.nan), returns.columns),
+        1.0 if n_worst >= _FEWEST else np.nan,
+    )
+    return Stress(table * known, pvalue * known, shares * known, n_worst, row_name(returns.index))

@@ -38,8 +38,12 @@ class AddOrDrop(Result):
         """The best trade of each kind."""
 
         def effect(row: "pd.Series[float]") -> str:
+            if np.isinf(row["effective_bets"]):
+                return "an exact hedge"
             return f"{row['bets_change']:+.2f} bets and {100 * row['volatility_change']:+.2f} points of volatility"
 
+        if np.isinf(self.effective_bets):
+            return "The holdings hedge each other exactly, so any trade adds risk."
         drop = f"dropping {self.drop.index[0]}, the best to drop, gives {effect(self.drop.iloc[0])}."
         if self.add.empty:
             return f"Every usable asset is held already; {drop}"
@@ -92,7 +96,7 @@ def add_or_drop(returns: Table, weights: Weights = None, *, size: float = 0.02, 
         after.insert(0, "volatility", np.sqrt(np.maximum(variances, 0) * book.per_year))
         after.insert(0, "effective_bets", effective_bets(standalones, variances))
         after.insert(0, "volatility_change", after["volatility"] - volatility)
-        after.insert(0, "bets_change", after["effective_bets"] - n_bets)
+        after.insert(0, "bets_change", after["effective_bets"] - (n_bets if np.isfinite(n_bets) else np.nan))
         return after.sort_values("bets_change", ascending=False, kind="stable")
 
     scale = np.abs(w).sum() / (np.abs(w).sum() - np.abs(w))

@@ -42,6 +42,24 @@ def normalised(weights: Floats) -> Floats:
     return np.asarray(weights / (net if net > 0.25 * gross else gross))
 
 
+def _cautions(universe: pd.DataFrame, weights: "pd.Series[float] | None") -> list[str]:
+    """What a reader must know about the units of volatility."""
+    cautions = (
+        []
+        if isinstance(universe.index, pd.DatetimeIndex)
+        else ["The rows have no dates, so they are annualised as days."]
+    )
+    if np.nanmedian(np.abs(universe.to_numpy()[-250:])) > 0.2:
+        cautions.append("These returns look like percent. Volatilities take them as decimals, so divide them by 100.")
+    if weights is not None and weights.abs().sum() < 1000:
+        total = weights.iloc[0] / normalised(weights.to_numpy())[0]
+        if min(abs(total - 1), abs(total / 100 - 1)) > 0.01:
+            cautions.append(
+                f"The weights were divided by {total:.4g} to make a whole portfolio, with no cash or leverage."
+            )
+    return cautions
+
+
 @dataclass(frozen=True)
 class Book:
     """The holdings that can be measured, within the universe that they came from.
@@ -59,6 +77,7 @@ class Book:
     weights: "pd.Series[float]"
     set_aside: dict[Hashable, str]
     left_out: float
+    cautions: list[str]
 
     @classmethod
     def of(
@@ -79,7 +98,14 @@ class Book:
         kept = held[panel.assets]
         left_out = 1 - kept.abs().sum() / given.abs().sum()
         set_aside = dict.fromkeys(unknown, "held, but has no prices") | panel.set_aside
-        return cls(universe, panel, pd.Series(normalised(kept.to_numpy()), panel.assets), set_aside, float(left_out))
+        return cls(
+            universe,
+            panel,
+            pd.Series(normalised(kept.to_numpy()), panel.assets),
+            set_aside,
+            float(left_out),
+            _cautions(universe, None if weights is None else given),
+        )
 
     @property
     def per_year(self) -> float:
@@ -90,7 +116,7 @@ class Book:
     def notes(self) -> list[str]:
         """Which data stands behind the figures."""
         rest = f"The figures cover {1 - self.left_out:.1%} of the gross weight, scaled up to a whole portfolio."
-        return self.panel.notes + ([rest] if self.set_aside else [])
+        return self.panel.notes + ([rest] if self.set_aside else []) + self.cautions
 
     def series(self) -> Floats:
         """The portfolio's return on each row of the universe, or NaN where under half of it has one."""

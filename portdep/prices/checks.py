@@ -12,8 +12,9 @@ from portdep.errors import InputError
 from portdep.prices.notes import notes_of, with_notes
 from portdep.text import count, day, listing, set_aside_notes
 
-MAX_ASSETS = 20_000
+MAX_ASSETS = 10_000
 MAX_ROWS = 1_000_000
+MAX_CELLS = 130_000_000
 MIN_OVERLAP = 20
 
 
@@ -58,10 +59,14 @@ def as_numbers(data: "Table | pd.Series[Any]", what: str) -> pd.DataFrame:
             f"The {what} must be a table with a row per date and a column per asset, not this "
             f"{type(data).__name__}. To read a file, use read_prices or read_returns."
         ) from None
-    if frame.shape[1] > MAX_ASSETS or len(frame) > MAX_ROWS:
+    if frame.shape[1] > MAX_ASSETS or len(frame) > MAX_ROWS or frame.size > MAX_CELLS:
         raise InputError(
             f"The {what} have {count(len(frame), 'row')} and {count(frame.shape[1], 'asset')}. The limits are "
-            f"{MAX_ROWS:,} rows and {MAX_ASSETS:,} assets. Rows must be dates: is the table transposed?"
+            f"{MAX_ROWS:,} rows, {MAX_ASSETS:,} assets and {MAX_CELLS:,} cells. Is the table transposed?"
+        )
+    if frame.columns.nlevels > 1 or frame.index.nlevels > 1:
+        raise InputError(
+            f"The {what} have several levels of labels. Select one, as in prices['Close'], or unstack them."
         )
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()].unique()

@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 
 from portdep.arrays import Floats, Seed
 from portdep.errors import InputError
+from portdep.prices.checks import MAX_ASSETS, MAX_CELLS
 from portdep.prices.notes import with_notes
 from portdep.results import Result
 from portdep.text import count
@@ -104,6 +105,8 @@ def simulate_market(
             "A simulated market needs 2 or more assets and days, late_share from 0 to 1 "
             "and nonlinear_share from 0 to 0.5."
         )
+    if n_assets > MAX_ASSETS or n_days > 60_000 or n_assets * n_days > MAX_CELLS or n_sectors > n_assets + 10:
+        raise InputError(f"A simulated market has at most {MAX_ASSETS:,} assets, 60,000 days and {MAX_CELLS:,} cells.")
     random = np.random.default_rng(rng)
     n_payoffs = int(nonlinear_share * n_assets)
     n_stocks = n_assets - n_payoffs

@@ -34,14 +34,17 @@ def pair(study: Study, a: Hashable | None = None, b: Hashable | None = None) -> 
     return Section(result.summary, blocks, result.notes, f"portdep.examine_pair(returns, {a!r}, {b!r})")
 
 
-def leads(study: Study, max_lag: int = 5) -> Section:
+def leads(study: Study, max_lag: int | None = None) -> Section:
     """Who leads whom, with the clearest lead drawn."""
     result = study.leads(max_lag)
     blocks: list[Chart | Table] = [Table("Leads", result.pairs.drop(columns="pvalue"), 12, pairs=True)]
     if len(result.pairs):
         leader, follower = (portdep.prewhiten(study.native_returns()[name]) for name in result.pairs.iloc[0, :2])
         blocks.append(
-            Chart(figures.correlogram(portdep.ccf(follower, leader, max(max_lag, 10))), f"The clearest lead. {_BANDS}")
+            Chart(
+                figures.correlogram(portdep.ccf(follower, leader, max(result.max_lag, min(10, len(leader) // 4)))),
+                f"The clearest lead. {_BANDS}",
+            )
         )
         blocks.append(
             Chart(
@@ -50,4 +53,4 @@ def leads(study: Study, max_lag: int = 5) -> Section:
             )
         )
     caution = "Each series' own past is taken out first. A lead of a day often reflects closing hours or stale prices."
-    return Section(result.summary, blocks, [caution, *result.notes], f"portdep.lead_lag(returns, {max_lag})")
+    return Section(result.summary, blocks, [caution, *result.notes], f"portdep.lead_lag(returns, {result.max_lag})")

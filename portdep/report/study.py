@@ -106,7 +106,7 @@ class Study:
         """The returns in which a lead of one row would show."""
         return self.daily() if self.daily else self.returns
 
-    def leads(self, max_lag: int) -> portdep.LeadLag:
+    def leads(self, max_lag: int | None = None) -> portdep.LeadLag:
         """Who leads whom."""
         return self._once(
             lambda: portdep.lead_lag(self.native_returns(), max_lag, executor=self.executor), "leads", max_lag

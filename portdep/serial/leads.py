@@ -70,11 +70,13 @@ def _scan(residuals: Floats, lag: int, level: float) -> tuple[int, Floats]:
     )
 
 
-def lead_lag(returns: Table, max_lag: int = 5, *, level: float = 0.05, executor: Executor | None = None) -> LeadLag:
+def lead_lag(
+    returns: Table, max_lag: int | None = None, *, level: float = 0.05, executor: Executor | None = None
+) -> LeadLag:
     """Scan all pairs and lags for one asset's return predicting another's.
 
     Each series is first whitened by its own autoregression, the errors allow for shared volatility, and false
-    discoveries are controlled at `level` over all pairs and lags.
+    discoveries are controlled at `level` over all pairs and lags. `max_lag` is 5 rows by default.
 
     Examples
     --------
@@ -85,7 +87,8 @@ def lead_lag(returns: Table, max_lag: int = 5, *, level: float = 0.05, executor:
     """
     table, set_aside = usable(as_returns(returns), MIN_OVERLAP + 1)
     table, level = table.iloc[:, name_order(table.columns)], probability(level, "level")
-    whole_number(max_lag, "max_lag", 1, min(len(table) - MIN_OVERLAP, 1000))
+    longest = min(len(table) - MIN_OVERLAP, 1000)
+    max_lag = whole_number(min(5, longest) if max_lag is None else max_lag, "max_lag", 1, longest)
     refuse_walks(table)
     residuals = ar_residuals(table.to_numpy())
     residuals /= np.nanstd(residuals, axis=0)

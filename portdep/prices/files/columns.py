@@ -93,7 +93,8 @@ def _ticker_column(table: Located, headers: dict[int, str], options: Options) ->
         )
         if repeats or steady or _holds_text(table, position):
             return position
-    return next((p for p in list(headers)[:16] if _holds_text(table, p)), None) if repeats else None
+    texts = (p for p in list(headers)[:16] if repeats and _holds_text(table, p))
+    return next((p for p in texts if table.grid.column(p, table.rows).duplicated().any()), None)
 
 
 def _is_one_asset(headers: list[str]) -> bool:
@@ -160,6 +161,8 @@ def choose_columns(table: Located, name: str, options: Options) -> Columns:
         at = _field(headers[0], options)
         same = [p for p, header in zip(positions, headers[0], strict=True) if header == headers[0][at]]
         return _unique(Columns("single", same, [name] * len(same), headers[0][at]))
+    if {"jan", "feb", "nov"} <= {words.key(header)[:3] for header in headers[0]} and len(positions) <= 14:
+        raise InputError("It has a row per year and a column per month. Give it a row per month.")
     distinct = all(headers[-1]) and len(set(headers[-1])) == len(positions)  # The nearer row may be units.
     names = dict(zip(positions, headers[-1] if distinct else headers[0], strict=True))
     remarks = [p for p, title in names.items() if words.key(title) in words.REMARK and _holds_text(table, p)]

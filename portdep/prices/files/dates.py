@@ -96,6 +96,17 @@ def _order(parts: pd.DataFrame, texts: "pd.Series[str]", place: Callable[[int], 
     )
 
 
+def _unswapped(parts: pd.DataFrame, order: str) -> "pd.Series[pd.Timestamp]":
+    """Undo a spreadsheet in another locale, which converts the dates that it can read, the wrong way round."""
+    dates, converted = _assemble(parts, order), parts["order"] == "ymd"
+    if not converted.any() or dates.hasnans or not ((dates.dt.day <= 12) == converted).all():
+        return dates
+    swapped = _assemble(
+        pd.concat([parts[~converted], parts[converted].rename(columns={1: 2, 2: 1})]).loc[parts.index], order
+    )
+    return swapped if swapped.diff().abs().sum() < dates.diff().abs().sum() else dates
+
+
 def _spelled(
     texts: "pd.Series[str]", order: str | None, place: Callable[[int], str]
 ) -> tuple["pd.Series[pd.Timestamp]", str]:
@@ -105,7 +116,7 @@ def _spelled(
     if not (parts["order"] == "open").any():
         return _assemble(parts, "ymd"), str(parts["order"].iloc[0])
     order = order or _order(parts, texts, place)
-    return _assemble(parts, order), order
+    return _unswapped(parts, order), order
 
 
 def _numbered(cells: "pd.Series[str]", pattern: str) -> "pd.Series[pd.Timestamp]":

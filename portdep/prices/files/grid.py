@@ -19,11 +19,11 @@ from isal import igzip, isal_zlib
 
 from portdep.arrays import Ints
 from portdep.errors import InputError
+from portdep.prices.checks import MAX_CELLS
 from portdep.prices.files.options import Options, option
 from portdep.text import listing
 
 MAX_BYTES = 2**30
-MAX_CELLS = 130_000_000
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,11 @@ def _unpacked(data: bytes) -> bytes:
     if data.startswith(b"\x1f\x8b"):
         check_size(int.from_bytes(data[-4:], "little"))
         with igzip.open(io.BytesIO(data)) as file:
-            return b"".join(iter(lambda: file.read(2**24 if file.tell() <= MAX_BYTES else 0), b""))
+            chunks = []
+            while chunk := file.read(2**24):  # The size in the trailer covers one member only, and may lie.
+                chunks.append(chunk)
+                check_size(file.tell())
+        return b"".join(chunks)
     if data.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))

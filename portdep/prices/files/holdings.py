@@ -10,7 +10,7 @@ from portdep.errors import InputError
 from portdep.prices.files import words
 from portdep.prices.files.grid import Grid
 from portdep.prices.files.layout import lines
-from portdep.prices.files.numbers import is_number, parse_numbers
+from portdep.prices.files.numbers import Numbers, is_number, parse_numbers
 from portdep.prices.files.options import Options, option
 from portdep.prices.files.series import customary_decimal
 from portdep.prices.files.sources import Source, name_of, opened
@@ -57,13 +57,45 @@ def _as_fractions(values: "pd.Series[float]", title: str, percent: bool) -> tupl
     return (values / 100, "percent") if percent or gross > 10 else (values, "fractions")
 
 
+def _amounts(table: _Listing, rows: Ints, column: int, decimal: str | None) -> Numbers:
+    grid = table.grid
+    return parse_numbers(
+        grid.take(rows, [column]),
+        1,
+        decimal=decimal,
+        custom=customary_decimal(grid),
+        neighbours=lambda: grid.take(rows[:1000], range(min(grid.width, 32))),
+        place=lambda cell: f"Line {rows[cell] + 1}",
+    )
+
+
+def _weights(table: _Listing, rows: Ints, decimal: str | None) -> tuple["pd.Series[float]", str]:
+    """The signed weight on each row that has one, and what form the file gave it in."""
+    numbers, title = _amounts(table, rows, table.value, decimal), table.header[table.value] if table.header else ""
+    values = pd.Series(numbers.values[:, 0], rows)
+    if words.key(title) in words.QUANTITY:
+        if (price := words.find(table.header, words.CLOSE + words.PRICE)) is None:
+            raise InputError("It has quantities, but no price, weight or market value. Add one of those.")
+        values, title = values * _amounts(table, rows, price, decimal).values[:, 0], "value"
+    values = values.dropna()
+    if np.isinf(values).any():
+        raise InputError("A weight is infinite. Correct it.")
+    if (sides := table.text(words.SIDE)) is not None:
+        values = values.mask(sides[values.index].str.lower().isin(["short", "s", "sell"]), -values.abs())
+    currencies = table.text(words.CURRENCY)
+    found = [] if currencies is None else sorted(set(currencies[values.index].str.upper()) - {"", "-"})
+    if len(found) > 1 and words.key(title) in words.MARKET_VALUE and "(" not in title:  # "Value (USD)" is converted.
+        raise InputError(f"Its values seem to be in {listing(found)}. Convert them, and remove the currency column.")
+    return _as_fractions(values, title, "%" in title or bool(numbers.percent.any()))
+
+
 def read_holdings(source: Source, *, column: str | None = None, decimal: str | None = None) -> pd.DataFrame:
-    r"""Read a portfolio: tickers with weights or market values, as in a fund's holdings file.
+    r"""Read a portfolio: tickers with weights or market values, as in a fund's or a broker's file.
 
     Parameters
     ----------
     column : str, optional
-        The header of the weights. The default is a weight, else a market value.
+        The header of the weights. The default is a weight, else a market value, else quantity times price.
     decimal : {".", ","}, optional
 
     Returns
@@ -78,38 +110,29 @@ def read_holdings(source: Source, *, column: str | None = None, decimal: str | N
     {'AAPL': 0.75, 'XOM': 0.25}
     """
     with opened(source, Options(decimal=decimal)) as grid:
-        wanted = (words.key(column),) if column else words.WEIGHT + words.MARKET_VALUE
-        table = _listing(grid, wanted, repr(column) if column else "a weight or market value")
+        usual = words.WEIGHT + words.MARKET_VALUE + words.ACCOUNT_WEIGHT + words.QUANTITY
+        table = _listing(
+            grid, (words.key(column),) if column else usual, repr(column) if column else "a weight or market value"
+        )
         tickers, names = grid.column(table.ticker, table.rows), table.text(words.NAME)
         tickers = tickers if names is None else tickers.mask(tickers.isin(["", "-", "--"]), names)
         numeric = is_number(grid.take(table.rows, [table.value]))
-        is_holding = (tickers != "") & ~tickers.map(words.key).isin(words.TOTAL)
+        is_holding = np.array([bool(ticker) and not words.TOTAL.search(ticker) for ticker in tickers], dtype=bool)
         if not (numeric & is_holding).any():
             raise InputError(f"No row has both a ticker and a number. {option('column')}")
         # A footer has few cells. A full row with text where its weight belongs is a mistake, and must be refused.
-        is_holding &= numeric | (grid.filled[table.rows] > len(table.header) / 2)
-        rows, title = table.rows[is_holding], table.header[table.value] if table.header else ""
-        numbers = parse_numbers(
-            grid.take(rows, [table.value]),
-            1,
-            decimal=decimal,
-            custom=customary_decimal(grid),
-            neighbours=lambda: grid.take(rows[:1000], range(min(grid.width, 32))),
-            place=lambda cell: f"Line {rows[cell] + 1}",
+        weights, form = _weights(
+            table, table.rows[is_holding & (numeric | (grid.filled[table.rows] > len(table.header) / 2))], decimal
         )
-        values = pd.Series(numbers.values[:, 0], rows).dropna()
-        if np.isinf(values).any():
-            raise InputError("A weight is infinite. Correct it.")
-        weights, form = _as_fractions(values, title, "%" in title or bool(numbers.percent.any()))
-    by_ticker = words.spellings_merged(tickers[values.index]).rename("ticker")
+    by_ticker = words.spellings_merged(tickers[weights.index]).rename("ticker")
     holdings = weights.groupby(by_ticker, sort=False).sum().to_frame("weight")
     if (sectors := table.text(words.SECTOR)) is not None:
         holdings["sector"] = (
-            words.spellings_merged(sectors[values.index]).replace(["", "-"], None).groupby(by_ticker).first()
+            words.spellings_merged(sectors[weights.index]).replace(["", "-"], None).groupby(by_ticker).first()
         )
     total = holdings["weight"].sum()
     notes = [f"Read {name_of(source)}: {count(len(holdings), 'holding')} as {form}, which add up to {total:.1%}."]
-    if len(skipped := np.setdiff1d(table.rows, values.index)):
+    if len(skipped := np.setdiff1d(table.rows, weights.index)):
         named = [f"{lines([row])} ({tickers[row]})" if 0 < len(tickers[row]) < 30 else lines([row]) for row in skipped]
         notes.append(f"Skipped in {name_of(source)}, as totals or without a weight: {listing(named, 20)}.")
     if by_ticker.duplicated().any():

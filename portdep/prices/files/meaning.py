@@ -25,6 +25,14 @@ def _is_level(series: Floats) -> bool:
     return len(series) >= 30 and wanders(series)
 
 
+def _jumps_about(series: Floats) -> bool:
+    """Whether small positive values have no persistence, as the returns of a money-market fund have none."""
+    if len(series) < 4 or not 0 < series.min() <= series.max() < 5:
+        return False
+    step = np.median(np.abs(np.diff(np.log(series))))
+    return bool(step > 0.3 or (step > 0.03 and len(series) >= 20 and not wanders(series)))
+
+
 def _holds_returns(table: pd.DataFrame) -> bool:
     """Returns change sign all the time. A price may dip below zero, as oil did, but then it wanders."""
     series = _series(table)
@@ -41,18 +49,34 @@ def _holds_returns(table: pd.DataFrame) -> bool:
         raise InputError(
             f"It seems to hold 1 + return. Subtract 1, or if these are prices: {option('values', 'prices')}"
         )
+    if not signed and series and all(map(_jumps_about, series.values())):
+        raise InputError(
+            f"Its values are small and jump about, unlike prices. {option('values', 'prices', 'percent', 'returns')}"
+        )
+    if not signed and np.count_nonzero(table.to_numpy() < 0) > 0.1 * sum(table.count()):
+        raise InputError(
+            f"Many values are negative, as in cumulative returns. Convert them, or: {option('values', 'prices')}"
+        )
     return bool(signed)
 
 
 def _in_percent(table: pd.DataFrame) -> bool:
     """No decimal return is below −1, and few assets have a volatility of several hundred percent a year."""
     series = _series(table).values()
+    if any(np.sum(x < -100) > 1 for x in series):
+        raise InputError(
+            f"It has losses of more than 100%. Convert basis points to percent, or: {option('values', 'percent')}"
+        )
     if any(np.mean(x < -1) > 0.01 and np.sum(x < -1) > (len(x) > 30) for x in series):
         return True
     typical = (
         np.median([float(np.mean(np.abs(x))) for x in series] or [0]) * 1.25 * np.sqrt(periods_per_year(table.index))
     )
-    if 1.8 < typical < 4:
+    # Bond funds in percent look like wild assets in decimals, but for their steady gains of 100% a year.
+    gains = [
+        np.mean(x) * periods_per_year(table.index) > 1 and np.mean(x) * len(x) ** 0.5 > 2.5 * np.std(x) for x in series
+    ]
+    if 1.8 < typical < 4 or (typical < 4 and len(table) >= 12 and np.mean(gains) > 0.5):
         raise InputError(
             f"Its returns could be decimals, with a volatility of {typical:.0%} a year, or percent, with "
             f"{typical / 100:.1%}. {option('values', 'returns', 'percent')}"

@@ -123,5 +123,8 @@ def parse_numbers(
         problem = (
             f"does not fit the decimal mark {decimal!r}" if is_number(pa.array([cell]))[0] else "is text, not a number"
         )
-        raise InputError(f"{place(int(wrong[0]))}: {cell[:40]!r} {problem}. Correct or empty it, or remove the column.")
+        raise InputError(
+            f"{place(int(wrong[0]))}: {cell[:40]!r} {problem}. Correct or empty it. "
+            f"To read just one column: {option('column')}"
+        )
     return Numbers(_convert(bare, missing, decimal).reshape(-1, width), matches(cells, "%").reshape(-1, width), decimal)

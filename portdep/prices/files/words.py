@@ -42,37 +42,47 @@ def find(headers: Sequence[str], words: Sequence[str]) -> int | None:
 
 
 DATE = _words(
-    "date dates tradedate datadate observationdate caldt datetime timestamp time day month period unix opentime "
-    "datum data fecha дата 日付 日期"
+    "date dates tradedate datadate observationdate caldt datetime timestamp time day month period "
+    "unix opentime datum data fecha дата 日付 日期"
 )
 # A permanent identifier comes first, because tickers change and are reused.
 TICKER = _words(
-    "permno ticker symbol tickersymbol stocksymbol holdingticker stockticker tickers tic ric symbole simbolo code "
-    "isin cusip sedol asset security stock instrument holding fund id identifier variable name securityname company"
+    "permno ticker symbol tickersymbol stocksymbol holdingticker stockticker tickers tic ric "
+    "securitiescode symbole simbolo code isin cusip sedol asset security stock instrument holding "
+    "fund id identifier variable name securityname company"
 )
 ADJUSTED = _words(
-    "adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice totreturnindexgrossdvds"
+    "adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice totreturnindexgrossdvds 調整後終値"
 )
 CLOSE = _words(
-    "close closelast closeprice closingprice pxlast lastprice schluss schlusskurs cloture fermeture cierre fechamento "
-    "chiusura zamkniecie slotkoers закрытие 終値 收盘 收盘价"
+    "close clot closelast closeprice closingprice pxlast lastprice schluss schlusskurs cloture "
+    "fermeture cierre fechamento chiusura zamkniecie slotkoers закрытие 終値 收盘 收盘价"
 )
-PRICE = _words("price last nav settle zuletzt dernier ultimo ostatnio kurs preis prix cours precio preco prezzo цена")
+PRICE = _words(
+    "price last nav settle zuletzt dernier ultimo ostatnio kurs preis prix cours precio preco prezzo цена 基準価額"
+)
 RETURN = _words("ret dlyret mthret return returns totalreturn dailyreturn monthlyreturn logreturn logret rendite")
 # CRSP's prices are not adjusted for splits, so its returns come before them.
-VALUE = ADJUSTED + CLOSE + PRICE + RETURN + _words("prc value")
+VALUE = ADJUSTED + CLOSE + PRICE + RETURN + _words("prc value obsvalue")
 OTHER_FIELD = _words(
-    "open high low volume vol dividends stocksplits capitalgains change var pxopen pxhigh pxlow pxvolume eroffnung "
-    "hoch tief volumen ouverture apertura abertura maxima minima maximo minimo"
+    "sharesoutstanding totalnetassets netassets marketcap 純資産総額 open high low volume vol dividends "
+    "stocksplits capitalgains change var pxopen pxhigh pxlow pxvolume eroffnung hoch tief volumen "
+    "ouverture apertura abertura maxima minima maximo minimo"
 )
 FIELD = frozenset(VALUE + OTHER_FIELD)
 REMARK = _words("note notes remark remarks comment comments source currency weekday day")
 
 WEIGHT = _words(
-    "weight weights weighting portfolioweight indexweight ofnetassets offund offunds ofportfolio ofaccount "
-    "percentofaccount allocation percent percentage pct gewicht gewichtung poids peso"
+    "weight weights weighting portfolioweight indexweight ofnetassets offund offunds ofportfolio "
+    "allocation percent percentage pct gewicht gewichtung poids peso"
 )
-MARKET_VALUE = _words("marketvalue mktval mv currentvalue positionvalue value amount exposure marktwert")
+MARKET_VALUE = _words("marketvalue mktval mv currentvalue positionvalue totalvalue value amount exposure marktwert")
+ACCOUNT_WEIGHT = _words("ofaccount percentofaccount")  # These add up to 100% in each account.
+QUANTITY = _words("quantity qty shares units position stuck")
+SIDE = _words("side direction longshort ls buysell")
+CURRENCY = _words("currency ccy wahrung devise")
 SECTOR = _words("sector gicssector sectorname sektor secteur setor settore industry branche assetclass group")
 NAME = _words("name securityname description company")
-TOTAL = _words("total totals grandtotal accounttotal subtotal sum summe gesamt")
+TOTAL = re.compile(
+    r"(?i)^(.* )?((sub)?totals?|sum|summe|gesamt):?$|^(sub)?totals? (?!s\.?[ae]\b)"
+)  # Total SE is a company.
