@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 from portdep.arrays import Floats, Ints
 
-_OPTIMAL_UP_TO = 500  # The optimal order costs N³: a tenth of a second here, and over a second at twice this.
+_OPTIMAL_UP_TO = 400  # The optimal order costs N³: under a tenth of a second here, and over a second at 1,000.
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from portdep.arrays import Floats, Ints
 from portdep.dependence.dcor import Reordered
 from portdep.dependence.gaussian import features
 from portdep.errors import InputError
+from portdep.prices.factors import eigenpairs
 
 MOST_FOR_MATRICES = 10_000
 _MOST_FEATURES = 200
@@ -23,6 +24,10 @@ class Engine(Protocol):
 
     def under(self, orders: Ints) -> Floats:
         """Its value with y's rows taken in each of these orders."""
+
+
+def _are_shifts(orders: Ints) -> bool:
+    return bool(np.count_nonzero(np.diff(orders, axis=1) != 1, axis=1).max() <= 1)
 
 
 @dataclass(frozen=True)
@@ -60,22 +65,35 @@ class Matrices:
 
     def under(self, orders: Ints) -> Floats:
         """See `Engine`."""
-        if len(orders) > 8 and (np.diff(orders, axis=1) % orders.shape[1] == 1).all():
+        if len(orders) > 8 and _are_shifts(orders):
             return self._by_shift[orders[:, 0]]
         return np.array([np.vdot(self.a, self.b.take(order, 0).take(order, 1)) / self.a.size for order in orders])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Features:
     """A norm of FGᵀ: its largest singular value if `spectral`, and otherwise its sum of squares."""
 
     f: Floats
     g: Floats  # transposed, so that reordering takes whole rows
     spectral: bool
+    _made: int = 0
+
+    @cached_property
+    def _by_shift(self) -> Floats:
+        """FGᵀ under every circular shift, as cross-correlations. Padding keeps the FFT fast for any length."""
+        n = len(self.g)
+        size = n if fft.next_fast_len(n) == n else fft.next_fast_len(2 * n, real=True)
+        g = fft.rfft(np.tile(self.g.T, 1 + (size > n)), size)
+        return np.array([fft.irfft(f.conj() * g, size)[:, :n] for f in fft.rfft(self.f, size)])
 
     def under(self, orders: Ints) -> Floats:
-        """See `Engine`."""
-        products = np.array([self.f @ self.g.take(order, axis=0) for order in orders])
+        """See `Engine`. All shifts together cost about as much as a hundred alone."""
+        self._made += len(orders)
+        if self._made > 48 and self.f.size * self.g.shape[1] < 3e7 and _are_shifts(orders):
+            products = np.ascontiguousarray(self._by_shift[:, :, orders[:, 0]].transpose(2, 0, 1))
+        else:
+            products = np.array([self.f @ self.g.take(order, axis=0) for order in orders])
         if self.spectral:
             return np.sqrt(np.maximum(np.linalg.eigvalsh(products @ products.transpose(0, 2, 1))[:, -1], 0))
         return np.asarray(np.einsum("rab,rab->r", products, products))
@@ -114,16 +132,15 @@ def kernel_engine(x: Floats, y: Floats, weight: Callable[[Floats], Floats] | Non
 
     Without a weight this is HSIC, and exact. With one, the 200 leading directions of each matrix are used.
     """
-    n = len(x)
-    f, g = (features(points, 1e-11, _MOST_FEATURES * (1 if weight is None else 5)) for points in (x, y))
-    if weight is None:
-        too_many = max(len(f), len(g)) == _MOST_FEATURES or (len(f) * len(g) > 10 * n and n <= MOST_FOR_MATRICES)
-        return gram_matrices(x, y) if too_many else Features(f / n, np.array(g.T, order="C"), False)
+    n, is_hsic = len(x), weight is None
+    f, g = (features(points, 1e-11, _MOST_FEATURES * (1 if is_hsic else 5)) for points in (x, y))
+    if is_hsic and (max(len(f), len(g)) == _MOST_FEATURES or (len(f) * len(g) > 30 * n and n <= MOST_FOR_MATRICES)):
+        return gram_matrices(x, y)
 
     def weighted(rows: Floats) -> Floats:
-        _, roots, directions = np.linalg.svd(rows, full_matrices=False)
-        weights = weight(roots[:_MOST_FEATURES] ** 2)
-        kept = weights >= 1e-7 * weights[0]
-        return np.asarray(weights[kept, None] * directions[: len(kept)][kept])
+        values, vectors = (part[..., :_MOST_FEATURES] for part in eigenpairs(rows.T))
+        weights = np.sqrt(values / n) if weight is None else weight(values)
+        kept = weights >= 1e-4 * weights[0]  # Statistics are quadratic in the weights.
+        return np.asarray((vectors * weights / np.sqrt(values))[:, kept].T @ rows)
 
     return Features(weighted(f), np.array(weighted(g).T, order="C"), spectral)

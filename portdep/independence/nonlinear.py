@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import uniform_filter1d
 from scipy.special import chdtrc
 
 from portdep.arrays import Floats, Seed, Table, seed_of
@@ -98,7 +99,13 @@ def _left_over(x: Floats, y: Floats, rng: np.random.Generator) -> tuple[float, f
 
 
 def _has_shape(x: Floats, y: Floats) -> bool:
-    """Whether the residual's mean differs across deciles of x. Its errors allow for any link between sizes."""
+    """Whether the residual's mean differs across deciles of x. Its errors allow for any link between sizes.
+
+    Each series is first divided by its own volatility around each day. A slope that is steeper in wild years
+    than in calm ones would otherwise pass for a curve.
+    """
+    x, y = (series - np.median(series) for series in (x, y))
+    x, y = (series / (uniform_filter1d(np.abs(series), 61) + 1e-3 * series.std()) for series in (x, y))
     x, y = (np.clip(series, *np.quantile(series, [0.005, 0.995])) for series in (x, y))
     if not np.ptp(x):
         return False

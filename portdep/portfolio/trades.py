@@ -40,7 +40,7 @@ class AddOrDrop(Result):
         def effect(row: "pd.Series[float]") -> str:
             if np.isinf(row["effective_bets"]):
                 return "an exact hedge"
-            return f"{row['bets_change']:+.2f} bets and {100 * row['volatility_change']:+.2f} points of volatility"
+            return f"{row['bets_change']:+.2g} bets and {100 * row['volatility_change']:+.2f} points of volatility"
 
         if np.isinf(self.effective_bets):
             return "The holdings hedge each other exactly, so any trade adds risk."

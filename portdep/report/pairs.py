@@ -10,28 +10,38 @@ from portdep.report.study import Study
 _BANDS = "Orange bars stand out from chance. The shaded band allows for volatility clusters; the dotted one does not."
 
 
+def _chosen(study: Study, a: Hashable | None, b: Hashable | None) -> tuple[Hashable, Hashable]:
+    """An asset that is not named is the closest there is."""
+    if a is not None and b is not None:
+        return a, b
+    distance = study.codependence().distance
+    if (named := next((name for name in (a, b) if name in distance), None)) is not None:
+        return named, distance[named].drop(named).fillna(1).idxmin()
+    if (closest := study.codependence().closest_pairs(1)).empty:
+        raise portdep.InputError(study.codependence().summary)
+    return closest["asset"].tolist()[0], closest["other"].tolist()[0]
+
+
 def pair(study: Study, a: Hashable | None = None, b: Hashable | None = None) -> Section:
-    """One pair. An asset that is not named is the closest there is."""
-    if a is None or b is None:
-        distance = study.codependence().distance
-        named = next((name for name in (a, b) if name in distance), None)
-        if named is not None:
-            a, b = named, distance[named].drop(named).fillna(1).idxmin()
-        elif (closest := study.codependence().closest_pairs(1)).empty:
-            raise portdep.InputError(study.codependence().summary)
-        else:
-            a, b = closest.iloc[0, :2]
-    result = study.pair(a, b)
-    measures = result.measures.assign(purpose=[record.purpose for record in portdep.MEASURES.values()])
-    tests = result.tests.assign(purpose=[record.purpose for record in portdep.STATISTICS.values()])
+    """One pair, by every measure."""
+    a, b = _chosen(study, a, b)
+    result = study.pair(a, b, all_tests=False)
     blocks: list[Chart | Table] = [
         Chart(figures.scatter(result), "Each point is a date. A bend in the line is a non-linear link.", half=True),
         Chart(figures.rolling(result), "Dependence in a moving window.", half=True),
-        Table("Measures", measures),
-        Table("Tests of independence", tests),
-        Chart(figures.correlogram(result.correlogram), _BANDS),
+        Table("Measures", result.measures.assign(purpose=[record.purpose for record in portdep.MEASURES.values()])),
     ]
     return Section(result.summary, blocks, result.notes, f"portdep.examine_pair(returns, {a!r}, {b!r})")
+
+
+def pair_tests(study: Study, a: Hashable | None = None, b: Hashable | None = None) -> Section:
+    """One pair, by every test and at every lag."""
+    a, b = _chosen(study, a, b)
+    result = study.pair(a, b, all_tests=True)
+    tests = result.tests.assign(purpose=[record.purpose for record in portdep.STATISTICS.values()])
+    finding = f"Independence is rejected at the 5% level by {(tests['pvalue'] <= 0.05).sum()} of {len(tests)} tests."
+    blocks: list[Chart | Table] = [Table("Tests of independence", tests), Chart(figures.correlogram(result.correlogram), _BANDS)]
+    return Section(finding, blocks, code=f"portdep.examine_pair(returns, {a!r}, {b!r}).tests")
 
 
 def leads(study: Study, max_lag: int | None = None) -> Section:

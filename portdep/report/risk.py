@@ -54,7 +54,8 @@ def trades(study: Study) -> Section:
 def allocations(study: Study) -> Section:
     """Other allocations."""
     result = study.allocation()
-    tables = [Table("Walked forward", result.table), Table("Weights", result.weights, 10)]
+    largest_first = result.weights.iloc[(-result.weights.abs().max(axis=1)).argsort(kind="stable")]
+    tables = [Table("Walked forward", result.table), Table("Weights", largest_first, 10)]
     code = f"portdep.allocation(returns, weights, measure={study.measure!r}, linkage={study.linkage!r})"
     return Section(result.summary, tables, result.notes, code)
 

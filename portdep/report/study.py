@@ -112,9 +112,10 @@ class Study:
             lambda: portdep.lead_lag(self.native_returns(), max_lag, executor=self.executor), "leads", max_lag
         )
 
-    def pair(self, a: Hashable, b: Hashable) -> portdep.Pair:
+    def pair(self, a: Hashable, b: Hashable, all_tests: bool) -> portdep.Pair:
         """Two assets."""
-        return self._once(lambda: portdep.examine_pair(self.returns, a, b, rng=self.seed), "pair", a, b)
+        options: dict[str, Any] = {"all_tests": all_tests, "rng": self.seed}
+        return self._once(lambda: portdep.examine_pair(self.returns, a, b, **options), "pair", a, b, all_tests)
 
     def panel(self, returns: pd.DataFrame) -> Panel:
         """The work on some assets that does not depend on their weights."""

@@ -31,15 +31,18 @@ def until_drawn(page, act, name, text):
     """Milliseconds from an action until a panel holds a text and its figure is painted."""
     start = time.perf_counter()
     act()
-    ready = f"""card => card?.classList.contains("ready") && card.textContent.includes({text!r}) && card.querySelector(".main-svg")"""
-    page.wait_for_function(f"({ready})(document.querySelector('[data-panel={name}]'))", timeout=600_000)
+    drawn = f"""() => {{
+        const card = document.querySelector("[data-panel={name}].ready");
+        return card?.textContent.includes({text!r}) && card.querySelector(".main-svg");
+    }}"""
+    page.wait_for_function(drawn, timeout=600_000)
     page.evaluate(f"async () => {{ {PAINTED} }}")
     return 1000 * (time.perf_counter() - start)
 
 
 def settled(page):
     page.wait_for_function(
-        "document.querySelector('.panel') && !document.querySelector('.panel.running')", timeout=600_000
+        "() => document.querySelector('.panel') && !document.querySelector('.panel.running')", timeout=600_000
     )
     page.wait_for_timeout(1000)
 
