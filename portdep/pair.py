@@ -91,7 +91,9 @@ def _rolling(both: pd.DataFrame, window: int) -> pd.DataFrame:
     return pd.DataFrame({"correlation": path("angular"), "dcor": path("dcor")}, both.index[stops - 1])
 
 
-def examine_pair(returns: Table, a: Hashable, b: Hashable, *, all_tests: bool = True, n_resamples: int = 999, rng: Seed = 0) -> Pair:
+def examine_pair(
+    returns: Table, a: Hashable, b: Hashable, *, all_tests: bool = True, n_resamples: int = 999, rng: Seed = 0
+) -> Pair:
     """Give every measure and test for the assets `a` and `b`. Without `all_tests`, only dcor is tested.
 
     Examples
@@ -116,7 +118,12 @@ def examine_pair(returns: Table, a: Hashable, b: Hashable, *, all_tests: bool = 
     return Pair(
         returns=both,
         measures=pd.DataFrame(measures, pd.Index(MEASURES, name="measure"), ["dependence", "distance"]),
-        tests=pd.concat([independence_test(x, y, name, n_resamples, rng=rng).to_frame() for name in (STATISTICS if all_tests else ["dcor"])]),
+        tests=pd.concat(
+            [
+                independence_test(x, y, name, n_resamples, rng=rng).to_frame()
+                for name in (STATISTICS if all_tests else ["dcor"])
+            ]
+        ),
         rolling=_rolling(both, window),
         window=window,
         correlogram=ccf(prewhiten(table[found.index[0]]), prewhiten(table[found.index[1]]), min(10, len(both) // 4)),

@@ -68,6 +68,13 @@ def test_many_tiles_with_complete_and_ragged_assets(measure, n_assets):
     assert_array_equal(result.n_obs, table.notna().astype(int).T @ table.notna().astype(int))
 
 
+def test_more_days_than_fit_in_sixteen_bits():
+    table = np.random.default_rng(0).normal(size=(70_000, 2)).cumsum(axis=1)
+    assert codependence(table, "dcor").dependence.iloc[0, 1] == pytest.approx(
+        dcor.distance_correlation(*table.T), abs=1e-10
+    )
+
+
 def test_gaussian_distance_correlation_has_its_published_value():
     values = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], 40_000)
     assert codependence(values, "dcor").dependence.iloc[0, 1] == pytest.approx(0.454, abs=0.01)

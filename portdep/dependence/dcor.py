@@ -56,13 +56,13 @@ class DistanceCorrelation(Statistic[Ranked]):
     def prepare(self, series: Floats) -> Ranked:
         """Centre, sort and rank each asset."""
         n_days, groups = series.shape[1], -(-len(series) // LANES)
-        shape = LANES * groups, n_days
+        shape, index = (LANES * groups, n_days), np.uint16 if n_days < 2**16 else np.uint32
         ranked = Ranked(
-            days=np.zeros(shape, np.uint32),
+            days=np.zeros(shape, index),
             sizes=np.zeros(shape),
             sides=np.zeros((shape[0], 3), np.int64),
             values=aligned_zeros(groups, n_days, LANES),
-            leaves=np.zeros((groups, n_days, LANES), np.uint32),
+            leaves=np.zeros((groups, n_days, LANES), index),
             row_sums=np.zeros(shape),
             moments=np.zeros((shape[0], 3)),
         )
@@ -127,7 +127,9 @@ class Reordered:
         """dCov² with y's rows taken in each of these orders."""
         both, n, depth = self._both, self._n, _depth(self._n)
         groups = -(-len(orders) // LANES)
-        moved_y = both._replace(values=aligned_zeros(groups, n, LANES), leaves=np.zeros((groups, n, LANES), np.uint32))
+        moved_y = both._replace(
+            values=aligned_zeros(groups, n, LANES), leaves=np.zeros((groups, n, LANES), both.leaves.dtype)
+        )
         moved_x, row_products = both._replace(values=aligned_zeros(groups, n, LANES)), np.zeros(len(orders))
         kernels.reorder(both, np.ascontiguousarray(orders, np.uint32), moved_x, moved_y, row_products)
         x, y = (both._replace(days=both.days[[i]], sizes=both.sizes[[i]], sides=both.sides[[i]]) for i in (0, 1))

@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from portdep.arrays import Floats, Ints
-from portdep.dependence.simd import aligned_zeros, load, minimum, repeat, store, swap_pairs, transpose
+from portdep.dependence.simd import aligned_zeros, load, minimum, prefetch, repeat, store, swap_pairs, transpose
 from portdep.jit import inline, kernel
 
 LANES = 4
+_AHEAD = np.uint64(6)  # Days are visited out of order, so their rows are fetched this many steps early.
 
 # A tree node has three children, outermost first, and is one vector. Its two halves hold a count and a sum
 # of the days seen so far: those of child 0 and child 1, and those of children 0 to 1 and child 2. A day adds
@@ -131,6 +132,7 @@ def across_leaves(x: Ranked, y: Ranked, levels: tuple[int, ...], same: bool, mem
     its loop unrolled and its offsets constant.
     """
     depth = len(levels)
+    last_day = np.uint64(x.days.shape[1] - 1)
     trees = memory[len(_ROLES) :]
     sums = np.empty((LANES, 4))
     for group in range(len(y.values)):
@@ -142,6 +144,9 @@ def across_leaves(x: Ranked, y: Ranked, levels: tuple[int, ...], same: bool, mem
                 trees.fill(0.0)
                 for k in range(np.uint64(x.sides[i, side]), np.uint64(x.sides[i, side + 1])):
                     t, size = LANES * days[k], repeat(sizes[k], 4)
+                    ahead = LANES * days[min(k + _AHEAD, last_day)]
+                    prefetch(values, ahead)
+                    prefetch(leaves, ahead)
                     a += size * _visit(memory, 0, depth, leaves[t], values[t])
                     b += size * _visit(memory, 1, depth, leaves[t + 1], values[t + 1])
                     c += size * _visit(memory, 2, depth, leaves[t + 2], values[t + 2])
@@ -162,6 +167,7 @@ def _leaf_sum(
     zero = repeat(0.0, 4)
     total = outer_negatives = zero
     for k in range(stop - start):
+        prefetch(values, LANES * days[np.uint64(min(stop + k, len(days) - 1))])
         store(leaf, 4 * k, load(values, LANES * days[np.uint64(start + k)], 4))
     store(leaf, 4 * (stop - start), repeat(0.0, 16))
     for t in range(0, stop - start, 4):

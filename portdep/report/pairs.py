@@ -40,7 +40,10 @@ def pair_tests(study: Study, a: Hashable | None = None, b: Hashable | None = Non
     result = study.pair(a, b, all_tests=True)
     tests = result.tests.assign(purpose=[record.purpose for record in portdep.STATISTICS.values()])
     finding = f"Independence is rejected at the 5% level by {(tests['pvalue'] <= 0.05).sum()} of {len(tests)} tests."
-    blocks: list[Chart | Table] = [Table("Tests of independence", tests), Chart(figures.correlogram(result.correlogram), _BANDS)]
+    blocks: list[Chart | Table] = [
+        Table("Tests of independence", tests),
+        Chart(figures.correlogram(result.correlogram), _BANDS),
+    ]
     return Section(finding, blocks, code=f"portdep.examine_pair(returns, {a!r}, {b!r}).tests")
 
 
