@@ -125,3 +125,8 @@ def test_symmetry_range_and_invariance(measure, seed, n_rows, ragged):
 def test_triangle_inequality(measure, seed, n_rows, ties):
     d = codependence(builders.returns(n_rows, 8, seed, ties=ties), measure).distance.to_numpy()
     assert not (d[:, None, :] > d[:, :, None] + d[None, :, :] + 1e-7).any()
+
+
+@pytest.mark.parametrize("ties", [False, True])
+def test_kendall_on_a_deep_tree(ties):
+    assert_matches_reference(builders.returns(5000, 3, ties=ties, gaps=0.01), "kendall")

@@ -1,33 +1,28 @@
-"""The mean silhouette of every cut of a tree, in one pass up its merges."""
+"""The mean silhouette of the top cuts of a tree."""
 
 import numpy as np
 
 from portdep.arrays import Floats
+from portdep.clustering.leaves import Spans
+
+MOST_CLUSTERS = 40
 
 
 def silhouettes(linkage: Floats, distance: Floats) -> Floats:
     """Element k is the mean silhouette of the cut into k clusters, and NaN where that is undefined.
 
-    A merged cluster is never nearer to a leaf than the nearer of its halves, so only the leaves whose
-    nearest neighbour was one of the halves must look again.
+    Each cluster is a run of leaves, so its distances are a difference of two running sums.
     """
-    n = len(distance)
-    mean = distance.copy()  # (cluster, leaf), where a cluster keeps the row of its first leaf
-    np.fill_diagonal(mean, np.inf)  # A leaf's own cluster is never its neighbour.
-    nearest, cluster, sizes = mean.argmin(axis=0), np.arange(n), np.ones(n)
-    leaves, row_of, within = np.arange(n), list(range(n)), np.zeros(n)
-    scores = np.full(n + 1, np.nan)
-    for merge, (left, right) in enumerate(linkage[:-1, :2].astype(int).tolist()):
-        a, b = row_of[left], row_of[right]
-        row_of.append(a)
-        in_a, in_b = cluster == a, cluster == b
-        within[in_a] += sizes[b] * mean[b, in_a]
-        within[in_b] += sizes[a] * mean[a, in_b]
-        mean[a] = (sizes[a] * mean[a] + sizes[b] * mean[b]) / (sizes[a] + sizes[b])
-        cluster[in_b], sizes[a], sizes[b] = a, sizes[a] + sizes[b], 0
-        alive, moved = np.flatnonzero(sizes), np.flatnonzero((nearest == a) | (nearest == b))
-        nearest[moved] = alive[mean[np.ix_(alive, moved)].argmin(axis=0)]
-        others = sizes[cluster] - 1
-        own, other = within / np.maximum(others, 1), mean[nearest, leaves]
-        scores[n - 1 - merge] = np.mean((others > 0) * (other - own) / np.maximum(np.maximum(own, other), 1e-300))
+    spans, n = Spans.of(linkage), len(distance)
+    running, assets = np.zeros((n + 1, n)), np.arange(n)
+    np.cumsum(distance[spans.order], axis=0, out=running[1:])
+    scores = np.full(min(n - 1, MOST_CLUSTERS) + 1, np.nan)
+    for k in range(2, len(scores)):
+        own = spans.cut(k) - 1
+        sizes = np.bincount(own)
+        sums = np.diff(running[np.r_[0, sizes.cumsum()]], axis=0)
+        within, means = sums[own, assets] / np.maximum(sizes[own] - 1, 1), sums / sizes[:, None]
+        means[own, assets] = np.inf
+        other = means.min(axis=0)
+        scores[k] = np.mean((sizes[own] > 1) * (other - within) / np.maximum(np.maximum(within, other), 1e-300))
     return scores

@@ -105,7 +105,7 @@ def cluster(codependence: Codependence | Table, linkage: str = "average", n_clus
         as possible are set aside.
     linkage : {"single", "average", "complete", "weighted", "ward"}
     n_clusters : int, optional
-        The default is the cut with the best mean silhouette. Any tree can be cut, so a cut is no evidence
+        The default is the cut, of up to 40, with the best mean silhouette. Any tree can be cut, so a cut is no evidence
         that groups exist.
 
     Examples

@@ -167,7 +167,6 @@ def _leaf_sum(
     zero = repeat(0.0, 4)
     total = outer_negatives = zero
     for k in range(stop - start):
-        prefetch(values, LANES * days[np.uint64(min(stop + k, len(days) - 1))])
         store(leaf, 4 * k, load(values, LANES * days[np.uint64(start + k)], 4))
     store(leaf, 4 * (stop - start), repeat(0.0, 16))
     for t in range(0, stop - start, 4):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from portdep.arrays import Bools, Floats, Ints
-from portdep.dependence.simd import count_bits
-from portdep.jit import inline, kernel
+from portdep.dependence.simd import count_bits, load, store
+from portdep.jit import kernel
 
 SPEARMAN, KENDALL, INFORMATION, TAIL = range(4)
 TAIL_SHARE = 0.1
+_AFTER = np.triu(np.ones((8, 8)), 1)
 
 
 class Sorted(NamedTuple):
@@ -57,42 +58,49 @@ def _rank(block: Sorted, asset: int, keep: Bools, out: Ranking) -> int:
     return tied
 
 
-@inline
-def _inserted_below(words: Ints, tree: Ints, depth: int, place: int) -> int:
-    """A bit per place, and above the words a binary tree of counts, walked without a branch."""
-    word = place >> 6
-    total: int = count_bits(words[np.uint64(word)] & ((np.uint64(1) << np.uint64(place & 63)) - np.uint64(1)))
-    node = word + (1 << depth)
-    for _ in range(depth):
-        total += tree[np.uint64(node ^ 1)] * (node & 1)
-        node >>= 1
-    return total
+@kernel
+def _inversions(places: Ints, words: Ints, tree: Floats) -> int:
+    """The pairs that are out of order in a permutation.
+
+    A bit marks each place that was seen. Above the words, an eight-way tree holds for each child the count in
+    the children before it, so that a level is one read and one vector addition.
+    """
+    words[:], tree[:] = 0, 0
+    in_words, in_tree = 0, 0.0
+    for place in places:
+        word, bit = place >> 6, np.uint64(1) << np.uint64(place & 63)
+        in_words += count_bits(words[word] & (bit - np.uint64(1)))
+        words[word] |= bit
+    for level in range(len(tree)):
+        counts = tree[level]
+        for place in places:
+            child = place >> 6 + 3 * level
+            in_tree += counts[np.uint64(child)]
+            store(counts, child & ~7, load(counts, child & ~7, 8) + load(_AFTER, 8 * (child & 7), 8))
+    return len(places) * (len(places) - 1) // 2 - in_words - int(in_tree)
 
 
 @kernel
-def _concordance(x: Ranking, y: Ranking, n: int) -> int:
-    """Concordant less discordant pairs. A run of equal x is inserted only after all of it has been counted."""
-    depth = 0
-    while 64 << depth <= n:
-        depth += 1
-    words, tree, filled = np.zeros(1 << depth, np.uint64), np.zeros(2 << depth, np.int32), np.zeros(n, np.int32)
-    total = start = 0
-    while start < n:
-        stop = x.up_to[x.days[start]]
-        for k in range(start, stop):
-            low, high = y.below[x.days[k]], y.up_to[x.days[k]]
-            total += 2 * _inserted_below(words, tree, depth, low) + (filled[low] if high > low + 1 else 0) - start
-        for k in range(start, stop):
-            low = y.below[x.days[k]]
-            place = low + filled[low]
+def _concordance(x: Ranking, y: Ranking, n: int, tied_x: int, tied_y: int) -> int:
+    """Concordant less discordant pairs, by Knight's method: sort by x and then y, and count y's inversions."""
+    places, filled, tied_both = np.empty(n, np.uint32), np.zeros(n, np.uint32), 0
+    for day in y.days[:n]:
+        start = np.uint64(x.below[day])
+        places[start + filled[start]] = y.below[day]
+        filled[start] += 1
+    if tied_y:
+        filled[:], run, previous = 0, 0, -1
+        for k in range(n):
+            low = places[k]
+            run = run + 1 if low == previous and x.below[x.days[k]] < k else 0
+            tied_both, previous = tied_both + run, low
+            places[k] = low + filled[low]  # Equal values take rising places, so they are never out of order.
             filled[low] += 1
-            words[np.uint64(place >> 6)] |= np.uint64(1) << np.uint64(place & 63)
-            node = (place >> 6) + (1 << depth)
-            for _ in range(depth):
-                tree[np.uint64(node)] += 1
-                node >>= 1
-        start = stop
-    return total
+    depth = 0
+    while 64 << 3 * depth < n:
+        depth += 1
+    inversions = _inversions(places, np.empty(n // 64 + 1, np.uint64), np.empty((depth, n // 64 + 9)))
+    return n * (n - 1) // 2 - tied_x - tied_y + tied_both - 2 * inversions
 
 
 @kernel
@@ -151,7 +159,9 @@ def rank_tile(x: Sorted, y: Sorted, n: Floats, kind: int, same: bool) -> Floats:
             if pairs in (tied_a, tied_b):
                 continue
             if kind == KENDALL:
-                values[i, j] = _concordance(a, b, shared) / np.sqrt(float(pairs - tied_a) * float(pairs - tied_b))
+                values[i, j] = _concordance(a, b, shared, tied_a, tied_b) / np.sqrt(
+                    float(pairs - tied_a) * float(pairs - tied_b)
+                )
             else:
                 values[i, j] = (
                     _information(a, b, shared) if kind == INFORMATION else _cosine(a, b, shared, kind == TAIL)

@@ -95,7 +95,7 @@ class Features:
         else:
             products = np.array([self.f @ self.g.take(order, axis=0) for order in orders])
         if self.spectral:
-            return np.sqrt(np.maximum(np.linalg.eigvalsh(products @ products.transpose(0, 2, 1))[:, -1], 0))
+            return np.asarray(np.sqrt(np.linalg.eigvalsh(products @ products.transpose(0, 2, 1))[:, -1].clip(0)))
         return np.asarray(np.einsum("rab,rab->r", products, products))
 
 

@@ -41,13 +41,14 @@ def _in_date_order(frame: pd.DataFrame, what: str) -> pd.DataFrame:
             frame.index = pd.to_datetime(index.astype(str).str[:19], format="ISO8601")
     if not isinstance(frame.index, pd.DatetimeIndex):
         return frame
-    frame.index = frame.index.tz_localize(None)
+    if frame.index.tz is not None:
+        frame.index = frame.index.tz_localize(None)
     if frame.index.hasnans:
         raise InputError(f"A row of the {what} has no date. Give it one, or drop it.")
     if frame.index.has_duplicates:
         repeated = frame.index[frame.index.duplicated()].unique()
         raise InputError(f"The {what} have more than one row for {listing(map(day, repeated))}. Keep one of each.")
-    return frame.sort_index()
+    return frame if frame.index.is_monotonic_increasing else frame.sort_index()
 
 
 def as_numbers(data: "Table | pd.Series[Any]", what: str) -> pd.DataFrame:

@@ -30,9 +30,12 @@ def as_series(data: Series, name: str = "x") -> "pd.Series[float]":
 
 def side_by_side(x: Series, y: Series) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Two tables on the same rows: matched by label if both have labels, and otherwise by position."""
-    a, b = as_columns(x, "x"), as_columns(y, "y")
+    a = as_columns(x, "x")
+    b = a if y is x else as_columns(y, "y")
+    if a.index.equals(b.index):
+        return a, b
     if all(isinstance(one, pd.Series | pd.DataFrame) for one in (x, y)):
-        if not a.index.equals(b.index) and a.index.intersection(b.index).empty:
+        if a.index.intersection(b.index).empty:
             raise InputError("x and y have no dates in common. To pair them by position, pass arrays.")
         return a.align(b, axis=0)
     if len(a) != len(b):

@@ -126,7 +126,8 @@ def _correlogram(
 ) -> Correlogram:
     choose(_TITLES, measure, "measure")
     both, level = two_series(x, x if y is None else y), probability(level, "level")
-    if len(flat := both.columns[both.dropna().nunique() < 2]):
+    shared = both.to_numpy()[~np.isnan(both.to_numpy()).any(axis=1)].T
+    if flat := [name for name, series in zip(both.columns, shared, strict=True) if not np.ptp(series)]:
         raise InputError(f"{flat[0]} is constant, so it has no correlation.")
     reach = lag_limit(max_lag, len(both))
     lags, is_auto = np.arange(0 if y is None else -reach, reach + 1), y is None

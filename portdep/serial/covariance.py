@@ -30,11 +30,14 @@ def lag_limit(max_lag: int | None, n: int) -> int:
 
 def two_series(x: Series, y: Series) -> pd.DataFrame:
     """Two single series on the same rows, from the first row that both have to the last."""
-    both = pd.concat([as_series(one, name) for one, name in zip(side_by_side(x, y), "xy", strict=True)], axis=1)
-    shared = np.flatnonzero(both.notna().all(axis=1))
-    if len(shared) < 4:
-        raise InputError(f"x and y must have at least 4 rows in common, not {len(shared)}.")
-    return both.iloc[shared[0] : shared[-1] + 1]
+    a, b = side_by_side(x, y)
+    if a.shape[1] != 1 or b.shape[1] != 1:
+        raise InputError(f"One series is needed on each side, not {a.shape[1]} and {b.shape[1]}.")
+    values = np.hstack([a.to_numpy(), b.to_numpy()])
+    if len(shared := np.flatnonzero(~np.isnan(values[:, 0] + values[:, 1]))) < 4:
+        raise InputError(f"At least 4 rows with values are needed, and there are {len(shared)}.")
+    rows = slice(shared[0], shared[-1] + 1)
+    return pd.DataFrame(np.asfortranarray(values[rows]), a.index[rows], [a.columns[0], b.columns[0]], copy=False)
 
 
 def cross_covariance(x: Series, y: Series, max_lag: int | None = None) -> "pd.Series[float]":
