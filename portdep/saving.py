@@ -1,8 +1,10 @@
 """Write tables and files safely."""
 
+import gzip
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from secrets import token_hex
 from typing import BinaryIO
@@ -17,6 +19,11 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
+def has_labels(table: pd.DataFrame) -> bool:
+    """Whether the index is more than a count of the rows."""
+    return not (isinstance(table.index, pd.RangeIndex) and table.index.name is None)
+
+
 def to_csv(table: pd.DataFrame) -> str:
     """A table as CSV, at full precision, in which no text can become a formula."""
     safe = table.copy(deep=False)
@@ -24,8 +31,22 @@ def to_csv(table: pd.DataFrame) -> str:
         safe[name] = table[name].map(_inert)
     safe = safe.set_axis(table.index.map(_inert)).set_axis(table.columns.map(_inert), axis=1)
     labels = [_inert(name) for name in table.index.names]
-    is_counter = isinstance(table.index, pd.RangeIndex) and table.index.name is None
-    return safe.rename_axis(labels).to_csv(index=not is_counter, lineterminator="\n")
+    return safe.rename_axis(labels).to_csv(index=has_labels(table), lineterminator="\n")
+
+
+def to_bytes(table: pd.DataFrame, suffix: str) -> bytes:
+    """A table in the format that a file's ending names: Excel, Parquet, gzipped CSV, or else CSV."""
+    if suffix.lower() == ".parquet":
+        return table.rename(columns=str).to_parquet()
+    if suffix.lower() == ".xlsx":
+        file = BytesIO()
+        with pd.ExcelWriter(file, engine="xlsxwriter") as book:
+            # Every text is written as text. xlsxwriter would make formulas and links of some.
+            book.book.add_worksheet("Sheet1").add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+            table.to_excel(book, index=has_labels(table))
+        return file.getvalue()
+    text = to_csv(table).encode()
+    return gzip.compress(text) if suffix.lower() == ".gz" else text
 
 
 @contextmanager

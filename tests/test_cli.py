@@ -38,6 +38,7 @@ def test_the_sample_is_the_default_and_says_so(cli, sample, tmp_path):
 
 def test_cluster(cli):
     assert table_of(cli("cluster", "-k", 5, "--linkage", "ward")[1])["cluster"].nunique() == 5
+    assert table_of(cli("cluster", "--linkage", "ward")[1])["cluster"].nunique() == 6
     assert cli("cluster", "-k", 2, "--newick")[1].count("'") == 40
 
 
@@ -127,3 +128,15 @@ def test_denoise_changes_and_report(cli, sample, tmp_path):
     assert "2020-02-2" in cli("changes", "--start", "2019", "--end", "2020")[1]
     assert cli("report", "--start", "2022", "-o", tmp_path / "r.html")[0] == 0
     assert "for examples only" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_other_formats_hold_the_same_table_and_no_formula(cli, tmp_path):
+    import openpyxl
+
+    names = ["=1+1", "{=2+2}", "http://x.test"]
+    builders.prices().set_axis(names, axis=1).to_csv(tmp_path / "p.csv")
+    for ending in ("xlsx", "parquet", "csv.gz"):
+        assert cli("returns", tmp_path / "p.csv", "-o", tmp_path / f"r.{ending}")[0] == 0
+        np.testing.assert_allclose(portdep.read_returns(tmp_path / f"r.{ending}"), builders.prices().pct_change()[1:])
+    header = openpyxl.load_workbook(tmp_path / "r.xlsx").active[1][1:]
+    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in header] == [(name, "s", None) for name in names]

@@ -85,6 +85,6 @@ def test_a_symbol_cannot_change_the_url(yahoo, symbol):
 def test_the_command_line_takes_a_named_list(yahoo, cli):
     yahoo.list("XLE", A)
     yahoo.list("XLK", B)
-    status, out, err = cli("returns", "--tickers", "sector_etfs", "--start", "2020-02-03")
+    status, out, err = cli("returns", "--tickers", "sector_etfs", "XLE", "--start", "2020-02-03")
     assert (status, out.splitlines()[0], out.splitlines()[1][:10]) == (0, "Date,XLE,XLK", "2020-02-03")
     assert err.count("(unknown ticker): XLB, XLC") == 1

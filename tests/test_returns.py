@@ -118,3 +118,10 @@ def test_crashes_stay_and_splits_and_duplicates_are_named():
 def test_returns_are_not_taken_for_prices():
     with pytest.raises(InputError, match="returns already"):
         to_returns(builders.returns())
+
+
+def test_dates_as_text_are_sorted_if_iso_and_refused_if_not():
+    table = builders.prices()
+    assert_allclose(to_returns(table.set_axis(table.index.strftime("%Y-%m-%d"))[::-1]), table.pct_change()[1:])
+    with pytest.raises(InputError, match="order is unknown"):
+        to_returns(table.set_axis(table.index.strftime("%m/%d/%Y")))

@@ -36,7 +36,7 @@ def matrix(data: "Inputs", measure: str, dependence: bool, min_overlap: int | No
 @analysis
 @options.measure
 @click.option("-k", "--clusters", type=int, help="Cut the tree into exactly this many, in place of finding groups.")
-@options.linkage
+@click.option("--linkage", type=KeyOf("LINKAGES"), help="Cut a tree of this linkage. With -k the default is average.")
 @click.option("--newick", is_flag=True, help="Write the tree in Newick format.")
 @options.remove_market
 @options.sectors
@@ -45,25 +45,23 @@ def cluster(
     data: "Inputs",
     measure: str,
     clusters: int | None,
-    linkage: str,
+    linkage: str | None,
     newick: bool,
     remove_market: bool,
     sectors: Path | None,
     seed: int,
 ) -> Answer:
-    """Find the groups of assets that move together, and say whether they are real."""
+    """Find groups of assets, and say whether they are real."""
     if clusters is None and not newick:
-        if linkage != "average" or remove_market:
-            raise portdep.InputError("--linkage and --remove-market shape a tree, so they need -k or --newick.")
-        table = data.returns()
-        return Answer(
-            portdep.find_groups(table, measure, sectors=data.sectors(sectors), rng=seed, executor=data.executor)
+        groups = portdep.find_groups(
+            data.returns(), measure, sectors=data.sectors(sectors), rng=seed, executor=data.executor
         )
-    tree = portdep.cluster(
-        portdep.codependence(data.returns(remove_market), measure, data.executor),
-        linkage,
-        1 if clusters is None else clusters,
-    )
+        if linkage is None and not remove_market:
+            return Answer(groups)
+        data.announce(groups.summary)
+        clusters = groups.n_groups
+    pairs = portdep.codependence(data.returns(remove_market), measure, data.executor)
+    tree = portdep.cluster(pairs, linkage or "average", 1 if clusters is None else clusters)
     return Answer(tree, text=tree.to_newick() + "\n" if newick else None)
 
 
@@ -110,7 +108,7 @@ def changes(data: "Inputs", window: int | None, seed: int) -> Answer:
 def diversify(
     data: "Inputs", weights: Path | None, sectors: Path | None, show: str, pick: int | None, seed: int
 ) -> Answer:
-    """Count a portfolio's independent bets, and say what to add or drop."""
+    """Count the independent bets, and say what to add or drop."""
     table, held = data.returns(), data.weights(weights)
     if pick is not None:
         return Answer(portdep.representatives(table, pick, rng=seed))
@@ -128,7 +126,7 @@ def diversify(
 @analysis
 @options.seed
 def pair(data: "Inputs", seed: int) -> Answer:
-    """Give every measure and test for two assets: pair A B [FILES]...
+    """Give every measure and test for two assets: pair A B.
 
     With no names, rank the pairs that depend on each other more than their linear correlation explains.
     """
@@ -202,6 +200,7 @@ def dashboard(
         code=data.code,
     )
     serve(app, host=host, port=port, browser=not no_browser)
+    raise click.Abort  # The server returns only on Ctrl-C, and work in progress must not delay the exit.
 
 
 ALL = [dashboard, returns, matrix, cluster, stability, denoise, changes, diversify, pair, lags, report]

@@ -56,6 +56,8 @@ class Inputs:
     @cached_property
     def history(self) -> History:
         """The files, the tickers, or else the sample."""
+        if self.tickers and not any(path.exists() or path.suffix == ".csv" for path in self.files):
+            self.tickers, self.files = (*self.tickers, *map(str, self.files)), ()  # --tickers AAPL MSFT
         if self.files and self.tickers:
             raise InputError("Give either files or --tickers, not both.")
         if self.currency and not self.tickers:

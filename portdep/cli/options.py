@@ -66,7 +66,14 @@ data = together(
 def output_file(default: str | None = None) -> Decorator:
     """Where to write."""
     path = click.Path(dir_okay=False, path_type=Path)
-    return click.option("-o", "--output", type=path, default=default, show_default=True, help="Write to this file.")
+    return click.option(
+        "-o",
+        "--output",
+        type=path,
+        default=default,
+        show_default=True,
+        help="Write to this file." if default else "Write to a .csv, .xlsx, .parquet or .json file.",
+    )
 
 
 output = together(output_file(), click.option("--json", "as_json", is_flag=True, help="Write JSON."))
@@ -77,9 +84,7 @@ linkage = click.option(
     "--linkage", type=KeyOf("LINKAGES"), default="average", show_default=True, help="How the tree joins branches."
 )
 remove_market = click.option("--remove-market", is_flag=True, help="Take the first principal component out first.")
-seed = click.option(
-    "--seed", type=click.IntRange(0, 2**63), default=0, metavar="N", help="For resampling.  [default: 0]"
-)
+seed = click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For resampling.  [default: 0]")
 weights = click.option("--weights", type=click.Path(path_type=Path), help="A holdings file.  [default: equal weights]")
 sectors = click.option("--sectors", type=click.Path(path_type=Path), help="A file of tickers and their sectors.")
 scheduler = click.option(

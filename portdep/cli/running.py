@@ -44,7 +44,7 @@ def analysis(function: Callable[..., Answer], as_file: str | None = None) -> cli
 
     With `as_file`, the answer always goes to a file, by default of that name.
     """
-    own = [parameter.name for parameter in getattr(function, "__click_params__", [])]
+    own = getattr(function, "__click_params__", [])
 
     @wraps(function)
     def run(output: Path | None, scheduler: str | None, as_json: bool = False, **given: Any) -> None:
@@ -53,18 +53,19 @@ def analysis(function: Callable[..., Answer], as_file: str | None = None) -> cli
         from portdep.saving import replacing
 
         _protect_inputs(output, given)
-        settings = {name: given.pop(name) for name in own}
+        settings = {parameter.name: given.pop(parameter.name) for parameter in own}
         data = inputs.Inputs.take(given)
         with ExitStack() as stack:
             file = stack.enter_context(replacing(output)) if output else None  # A bad path fails before the work.
             data.executor = stack.enter_context(dask_executor(scheduler)) if scheduler else None
             with terminal.progress_bar():
                 answer = function(data, **settings)
-            terminal.emit(answer, data.said, file, as_json)
+            terminal.emit(answer, data.said, file, ".json" if as_json else output.suffix if output else "")
         if as_file:
             terminal.notify([f"Wrote {output}."])
 
-    command = click.command()(run)
-    destination = options.output_file(as_file) if as_file else options.output
-    options.together(destination, options.data, options.scheduler)(command)
-    return command
+    # click lists options in the reverse of this order, so the command's own come first.
+    vars(run)["__click_params__"] = []
+    options.together(options.output_file(as_file) if as_file else options.output, options.data, options.scheduler)(run)
+    vars(run)["__click_params__"] += own
+    return click.command()(run)

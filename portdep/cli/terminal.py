@@ -14,7 +14,7 @@ import pandas as pd
 from portdep.cli.running import Answer
 from portdep.parallel import watch
 from portdep.results import Result
-from portdep.saving import to_csv
+from portdep.saving import has_labels, to_bytes
 from portdep.text import day, printable
 
 
@@ -69,24 +69,30 @@ def _readable(table: pd.DataFrame) -> str:
     shown = table.drop(columns=[name for name in table.columns if str(name).endswith("_se")])
     shown = shown.rename(index=lambda label: printable(day(label)), columns=printable)
     shown = shown.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)
-    is_counter = isinstance(table.index, pd.RangeIndex) and table.index.name is None
-    return "" if shown.empty else shown.to_string(float_format="{:.4g}".format, index=not is_counter) + "\n"
+    return "" if shown.empty else shown.to_string(float_format="{:.4g}".format, index=has_labels(table)) + "\n"
 
 
-def emit(answer: Answer, said: list[str], file: BinaryIO | None, as_json: bool) -> None:
-    """Show an answer: readable on a terminal, CSV in a pipe or a file, or JSON. `said` has been printed already."""
-    result, text = answer.result, answer.text
+def _encoded(answer: Answer, notes: list[str], form: str) -> bytes:
+    result = answer.result
+    if answer.text is not None:
+        return answer.text.encode()
+    table = answer.table if answer.table is not None else result.to_frame() if result else pd.DataFrame()
+    if form == ".json":
+        return _as_json(table, result, notes).encode()
+    if form == "terminal" and result:
+        return f"\n{printable(result.summary)}\n\n{_readable(table)}".encode()
+    return to_bytes(table, form)
+
+
+def emit(answer: Answer, said: list[str], file: BinaryIO | None, form: str) -> None:
+    """Show an answer in the `form` of a file ending, or else readably on a terminal. `said` is printed already."""
+    result = answer.result
+    if not form and file is None and sys.stdout.isatty() and (answer.table is None or answer.is_finding):
+        form = "terminal"
     notes = result.notes if result else []
-    is_finding = result is not None and (answer.table is None or answer.is_finding)
-    readable = is_finding and file is None and not as_json and sys.stdout.isatty()
-    notify(notes + ([result.summary] if result and not readable and text is None else []))
-    if text is None:
-        table = answer.table if answer.table is not None else result.to_frame() if result else pd.DataFrame()
-        if as_json:
-            text = _as_json(table, result, said + notes)
-        else:
-            text = f"\n{printable(result.summary)}\n\n{_readable(table)}" if readable and result else to_csv(table)
+    notify(notes + ([result.summary] if result and form != "terminal" and answer.text is None else []))
+    content = _encoded(answer, said + notes, form)
     if file is None:
-        click.echo(text.encode(), nl=False)
+        click.echo(content, nl=False)
     else:
-        file.write(text.encode())
+        file.write(content)

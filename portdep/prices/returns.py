@@ -1,5 +1,6 @@
 """Returns on one calendar, from prices or from finer returns."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -62,6 +63,10 @@ def to_returns(
     table = as_table(prices, "prices")
     if len(table) < 2 or not table.shape[1]:
         raise InputError(f"A return needs prices on two dates, and the table's shape is {table.shape}.")
+    if re.match(r"\d+[-/.]\w+[-/.]\d+|\w+ \d+, \d+", str(table.index[0])) and table.index.dtype.kind == "O":
+        raise InputError(
+            f"Dates such as {table.index[0]!r} are text, so their order is unknown. Use read_prices, or parse them."
+        )
     if meaning := _returns_among(table):
         raise InputError(f"These look like returns already, not prices: {meaning}. Use them as they are.")
     calendar = calendar_of(table, frequency)

@@ -20,9 +20,8 @@ def measured(values, executor):
 if __name__ == "__main__":
     returns = one_factor(2520, 5000)
     threads, work = measured(returns, None)
-    print(
-        f"Two threads: {threads:.0f} s, with a peak of {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB"
-    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"Two threads: {threads:.0f} s, with a peak of {peak:.2f} GB")
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=50
     ) as cluster:
