@@ -16,6 +16,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_resolve(page, cli, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
+    if "from skfolio" in text:
+        pytest.importorskip("skfolio")
     monkeypatch.chdir(tmp_path)
     portdep.sample_prices()["2020":].to_csv("prices.csv")
     Path("holdings.csv").write_text("Ticker,Weight\nAAPL,40\nMSFT,20\nXOM,20\nKO,10\nJPM,10\n")

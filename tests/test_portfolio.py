@@ -128,6 +128,7 @@ def test_allocations_and_their_walk_forward():
 
 
 def test_hrp_matches_skfolio_on_the_same_tree(sample):
+    pytest.importorskip("skfolio")
     from skfolio.cluster import HierarchicalClustering, LinkageMethod
     from skfolio.optimization import HierarchicalRiskParity
 
@@ -142,6 +143,7 @@ def test_hrp_matches_skfolio_on_the_same_tree(sample):
     "name", ["HierarchicalRiskParity", "HierarchicalEqualRiskContribution", "NestedClustersOptimization"]
 )
 def test_the_adapters_run_inside_skfolio(name, sample):
+    pytest.importorskip("skfolio")
     from skfolio import optimization
     from skfolio.prior import EmpiricalPrior
 
