@@ -21,6 +21,7 @@ from itertools import combinations, product
 from pathlib import Path
 
 import dcor
+import numpy as np
 import pandas as pd
 from bahc import BAHC
 from hyppo.independence import Hsic
@@ -40,7 +41,12 @@ ASSETS, ROWS = (20, 500, 5000), (250, 2500, 25_000)
 
 
 def each_pair(function):
-    return lambda table: [function(*table[[a, b]].dropna().to_numpy().T.copy()) for a, b in combinations(table, 2)]
+    def run(table):
+        for x, y in combinations(table.to_numpy().T, 2):
+            shared = ~np.isnan(x + y)
+            function(x[shared], y[shared])
+
+    return run
 
 
 @dataclass(frozen=True)
