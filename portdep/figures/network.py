@@ -34,11 +34,12 @@ def _layout(links: Ints, n: int) -> Floats:
     return np.asarray((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9))
 
 
-def _labelled(points: Floats) -> list[int]:
+def _labelled(points: Floats, letters: int) -> list[int]:
     """The most central nodes whose labels have room."""
     chosen: list[int] = []
+    room = [0.02 + 0.017 * letters, 0.045]
     for node, point in enumerate(points[:300]):
-        if len(chosen) < _MOST_LABELS and not (np.abs(points[chosen] - point) < [0.075, 0.04]).all(axis=1).any():
+        if len(chosen) < _MOST_LABELS and not (np.abs(points[chosen] - point) < room).all(axis=1).any():
             chosen.append(node)
     return chosen
 
@@ -50,7 +51,8 @@ def network(tree: SpanningTree, groups: "pd.Series[int] | None" = None, height: 
     points = _layout(links, len(assets))
     segments = np.concatenate([points[links], np.full((len(links), 1, 2), np.nan)], axis=1).reshape(-1, 2)
     numbers = pd.Series(1, assets) if groups is None else groups.reindex(assets, fill_value=0)
-    names, shown = [plain(name, 14) for name in assets], _labelled(points)
+    names = [plain(name, 14) for name in assets]
+    shown = _labelled(points, max(map(len, names)))
     marker = {
         "size": (7 if len(assets) < 120 else 3.5) + 2 * np.sqrt(degree),
         "color": [group_colour(n) for n in numbers],
