@@ -8,6 +8,8 @@ from ._core.errors import PortdepError as PortdepError
 from ._core.errors import SingularMatrixError as SingularMatrixError
 from ._core.parallel import dask_executor as dask_executor
 from ._core.parallel import watch as watch
+from .clustering.planar import PlanarGraph as PlanarGraph
+from .clustering.planar import planar_graph as planar_graph
 from .clustering.spanning import SpanningTree as SpanningTree
 from .clustering.spanning import spanning_tree as spanning_tree
 from .clustering.tree import LINKAGES as LINKAGES
@@ -15,6 +17,8 @@ from .clustering.tree import Tree as Tree
 from .clustering.tree import cluster as cluster
 from .data.dataset import Dataset as Dataset
 from .data.frequency import FREQUENCIES as FREQUENCIES
+from .data.given import GivenMatrix as GivenMatrix
+from .data.given import from_matrix as from_matrix
 from .data.market import remove_market as remove_market
 from .data.processes import simulate_series as simulate_series
 from .data.quality import suspect_prices as suspect_prices
@@ -24,6 +28,7 @@ from .data.sample import sample_prices as sample_prices
 from .data.sample import sample_sectors as sample_sectors
 from .data.simulate import SimulatedMarket as SimulatedMarket
 from .data.simulate import simulate_market as simulate_market
+from .denoising.detoning import detone as detone
 from .denoising.distances import expected_kl as expected_kl
 from .denoising.distances import kl_distance as kl_distance
 from .denoising.distances import norm_distance as norm_distance
@@ -38,6 +43,7 @@ from .denoising.stability import stability as stability
 from .dependence.matrix import Codependence as Codependence
 from .dependence.matrix import codependence as codependence
 from .dependence.measures import MEASURES as MEASURES
+from .dependence.rolling import rolling_codependence as rolling_codependence
 from .forecasting.forecast import Forecast as Forecast
 from .forecasting.forecast import forecast as forecast
 from .forecasting.record import TrackRecord as TrackRecord

@@ -80,7 +80,7 @@ def _built(build: Builder, study: Study, said: list[str]) -> Section:
 def _settings(spec: Spec) -> dict[str, object]:
     return {
         "Measure": spec.measure,
-        "Linkage": spec.linkage,
+        "Linkage": spec.linkage or "by group",
         "Clusters": spec.n_clusters or "found from the data",
         "Market": "taken out of the map" if spec.remove_market else "kept in the map",
         "Denoiser": spec.denoiser or "the default, or the winner where they are compared",

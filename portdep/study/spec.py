@@ -59,7 +59,7 @@ class Spec:
     method: str = FORECAST
     group_by: str = "groups"
     measure: str = DEFAULT_MEASURE
-    linkage: str = "average"
+    linkage: str | None = None
     n_clusters: int | None = None
     remove_market: bool = False
     denoiser: str | None = None

@@ -214,7 +214,7 @@ class Study(Loader):
     @remembered
     def tree(self) -> "portdep.Tree":
         """The matrix's tree, uncut."""
-        return portdep.cluster(self.codependence(), self.spec.linkage, n_clusters=1)
+        return portdep.cluster(self.codependence(), self.spec.linkage or "average", n_clusters=1)
 
     def cluster(self) -> "portdep.Tree":
         """The tree, with the chosen cut or else its own. With no groups, it is left whole."""
@@ -222,7 +222,7 @@ class Study(Loader):
             return self.tree().cut(self.spec.n_clusters)
         if self.find_groups().n_groups == 1:
             return self.tree()
-        return portdep.cluster(self.codependence(), self.spec.linkage)
+        return portdep.cluster(self.codependence(), self.spec.linkage or "average")
 
     @remembered
     def spanning_tree(self) -> "portdep.SpanningTree":
@@ -417,7 +417,11 @@ class Study(Loader):
     @remembered
     def allocation(self, **options: Any) -> "portdep.Allocation":
         """Other allocations of the same holdings."""
-        options |= {"measure": self.spec.measure, "linkage": self.spec.linkage, **self._resampling}
+        options |= {
+            "measure": self.spec.measure,
+            "linkage": self.spec.linkage or "average",
+            **self._resampling,
+        }
         return portdep.allocation(self.risk_model(), **self._book, **options)
 
     @remembered
