@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from portdep._core.arrays import Floats
-from portdep.figures.style import DIVERGING, SEQUENTIAL, Part, plain
+from portdep.figures.style import DIVERGING, SEQUENTIAL, Part, plain_names
 
 _EXACT_UP_TO = 500  # Past this, a picture is a sixth of the size and draws several times faster.
 _MOST_PIXELS = 2500  # Along a side, which is about what a large screen shows.
@@ -108,7 +108,7 @@ def name_axis(
     ticks = {"dtick": 1} if len(names) <= most_labels else {"nticks": most_labels}
     return {
         "range": ends[::-1] if vertical else ends,
-        "labelalias": {str(position): plain(name) for position, name in enumerate(names)},
+        "labelalias": {str(position): name for position, name in enumerate(plain_names(names))},
         "tickformat": ".0f",
         "hoverformat": ".0f",
         "tickfont": {"size": 10},

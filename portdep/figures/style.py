@@ -1,5 +1,6 @@
 """One visual language. The colours suit colour-blind readers, and light and dark pages alike."""
 
+from collections.abc import Iterable
 from html import escape
 from typing import Any, TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from portdep._core.labels import short_names
 from portdep._core.text import day
 
 Part: TypeAlias = dict[str, Any]  # A trace, an axis or a shape, as plotly takes it.
@@ -74,6 +76,11 @@ def plain(name: object, longest: int = 28) -> str:
     return escape(text if len(text) <= longest else text[: longest - 1] + "…", quote=False)
 
 
+def plain_names(names: Iterable[object], longest: int = 28) -> list[str]:
+    """Names that are read together, shortened by what differs, as plotly must be given them."""
+    return [escape(name, quote=False) for name in short_names(names, longest)]
+
+
 def figure(traces: list[Part], height: int, **layout: Any) -> go.Figure:
     """A figure in the house style. Validating a large one would take longer than drawing it."""
     layout = {"template": _TEMPLATE, "height": height, **layout}
@@ -109,9 +116,11 @@ def vertical_rule(x: Any) -> Part:
 
 def axis_labels(labels: Any) -> list[Any]:
     """Row labels for an axis: dates as short text, and numbers as they are."""
+    given = pd.Index(labels).tolist()
+    texts = plain_names(map(day, given))
     return [
-        label if isinstance(label, int | float) else plain(day(label))
-        for label in pd.Index(labels).tolist()
+        label if isinstance(label, int | float) else text
+        for label, text in zip(given, texts, strict=True)
     ]
 
 
