@@ -1,5 +1,6 @@
 """Data as it was read or downloaded, before a calendar and a frequency are chosen."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,11 +20,15 @@ _LONGEST_CLOSURE = 15  # Days. Longer than any exchange's holiday.
 
 @dataclass(frozen=True)
 class History:
-    """Prices for some assets, decimal simple returns for others, and how they were obtained."""
+    """Prices for some assets, decimal simple returns for others, and how they were obtained.
+
+    The columns of `prices` that are named in `yields` hold yields in percent.
+    """
 
     prices: pd.DataFrame | None
     returns: pd.DataFrame | None
     notes: list[str]
+    yields: frozenset[Hashable] = frozenset()
 
     @classmethod
     def of_prices(cls, prices: pd.DataFrame) -> "History":
@@ -44,7 +49,7 @@ class History:
         if self.prices is None or not isinstance(self.prices.index, pd.DatetimeIndex):
             return self
         table = as_table(self.prices, "prices")
-        prices = pd.DataFrame(cleaned(table, clean)[0], table.index, table.columns)
+        prices = pd.DataFrame(cleaned(table, clean, self.yields)[0], table.index, table.columns)
         days = ((table.index - table.index[0]) / pd.Timedelta(days=1)).to_numpy()
         quoted = pd.DataFrame(np.where(prices.notna(), days[:, None], np.nan))
         is_short = (quoted.bfill() - quoted.ffill() <= _LONGEST_CLOSURE).to_numpy()
@@ -58,13 +63,13 @@ class History:
             assert self.returns is not None
             return from_returns(self.returns, self.notes, kind, frequency, clean)
         if self.returns is None:
-            return from_prices(self.prices, self.notes, kind, frequency, clean)
+            return from_prices(self.prices, self.notes, kind, frequency, clean, self.yields)
         both = self.prices.columns.intersection(self.returns.columns)
         if len(both):
             raise InputError(
                 f"There are both prices and returns for {listing(both)}. Rename or drop one."
             )
-        priced = from_prices(self.prices, self.notes, "simple", None, clean)
+        priced = from_prices(self.prices, self.notes, "simple", None, clean, self.yields)
         given = as_table(self.returns, "returns")
         false, notes = false_returns(given, clean)
         joined = pd.concat([priced.returns, given], axis=1, sort=True)

@@ -1,7 +1,7 @@
 """What cannot be right becomes a gap, and what is doubtful is named. Nothing is corrected."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, pairwise
@@ -91,9 +91,17 @@ def _suspects(table: pd.DataFrame, clean: bool) -> _Suspects:
     return _Suspects(prices, missing, *_splits(prices, new_unit, table.index))
 
 
-def cleaned(table: pd.DataFrame, clean: bool) -> tuple[Floats, Bools, list[str]]:
-    """The prices with gaps for the bad ones, the first price after each split, and notes."""
-    suspects = _suspects(table, clean)
+def cleaned(
+    table: pd.DataFrame, clean: bool, yields: Collection[Hashable] = ()
+) -> tuple[Floats, Bools, list[str]]:
+    """The prices with gaps for the bad ones, the first price after each split, and notes.
+
+    The columns of `yields` stay as they are. A yield can be negative, double, or stand still.
+    """
+    is_yield = table.columns.isin(yields)
+    priced = table.mask(np.broadcast_to(is_yield, table.shape)) if is_yield.any() else table
+    suspects = _suspects(priced, clean)
+    suspects.prices[:, is_yield] = table.to_numpy()[:, is_yield]
     notes = []
     for reason, found in suspects.missing.items():
         cases = cases_where(found, table.columns, table.index)

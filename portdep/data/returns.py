@@ -1,7 +1,7 @@
 """Returns on one calendar, from prices or from finer returns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 
 import numpy as np
 import pandas as pd
@@ -95,20 +95,33 @@ def compound(
 
 
 def from_prices(
-    prices: TableLike, notes: list[str], kind: str, frequency: str | None, clean: bool
+    prices: TableLike,
+    notes: list[str],
+    kind: str,
+    frequency: str | None,
+    clean: bool,
+    yields: Collection[Hashable] = (),
 ) -> Dataset:
-    """`to_returns` as a Dataset, whose notes begin with those given."""
+    """`to_returns` as a Dataset, whose notes begin with those given.
+
+    The columns named in `yields` are in percent, and give their changes as decimals.
+    """
     table = as_table(prices, "prices")
-    _require_prices(table)
+    is_yield = table.columns.isin(yields)
+    _require_prices(table, is_yield)
     calendar = calendar_of(table, frequency)
-    values, splits, cleaning_notes = cleaned(table, clean)
+    values, splits, cleaning_notes = cleaned(table, clean, yields)
     notes = [*notes, *calendar.notes, *cleaning_notes]
 
     closes = values.T.take(calendar.ends, axis=1).T  # Transposed, to keep columns contiguous.
     closes[calendar.ends < 0] = np.nan
     if calendar.coarse.any():
         closes[:, calendar.coarse] = _last_in_period(values[:, calendar.coarse], calendar)
+    changes = np.diff(closes[:, is_yield], axis=0) / 100
+    closes[:, is_yield] = np.nan
     simple = closes[1:] / closes[:-1] - 1
+    # A change in yield is the same whatever the kind, so the logarithm to come is undone here.
+    simple[:, is_yield] = np.expm1(changes) if kind == "log" else changes
     simple[_periods_with(splits, calendar)[1:]] = np.nan
     simple[:, calendar.too_coarse] = np.nan
     return _dataset(simple, calendar.ends[1:], table, kind, notes)
@@ -152,7 +165,7 @@ def _periods_with(found: Bools, calendar: Calendar) -> Bools:
     return marked[:-1]
 
 
-def _require_prices(table: pd.DataFrame) -> None:
+def _require_prices(table: pd.DataFrame, is_yield: Bools) -> None:
     if len(table) < 2 or not table.shape[1]:
         raise InputError(
             f"A return needs prices on two dates, and the table's shape is {table.shape}."
@@ -166,6 +179,7 @@ def _require_prices(table: pd.DataFrame) -> None:
     sign_changes = (values[1:] * values[:-1] < 0).sum(axis=0)
     counts = (~np.isnan(values)).sum(axis=0)
     like_returns = sign_changes > np.maximum(_SIGN_CHANGE_SHARE * counts, _SIGN_CHANGES_OF_A_DIP)
+    like_returns &= ~is_yield
     if like_returns.mean() > 0.5:
         raise InputError(
             f"These look like returns already, not prices: {listing(table.columns[like_returns])}. "

@@ -1,6 +1,6 @@
 """What the reader works out by itself, unless it is told."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TypedDict
 
 from portdep._core.errors import InputError
@@ -17,6 +17,7 @@ VALUES = {
     "returns": "decimal returns",
     "percent": "percent returns",
     "log": "log returns",
+    "yields": "changes in yield",
 }
 DECIMALS = {".": "decimal point", ",": "decimal comma"}
 _CHOICES = {"layout": LAYOUTS, "date_order": DATE_ORDERS, "values": VALUES, "decimal": DECIMALS}
@@ -33,6 +34,8 @@ class Overrides(TypedDict, total=False):
     separator: str | None
     encoding: str | None
     sheet: str | None
+    table: str | None
+    ticker_column: str | None
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,13 @@ class Options:
     separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    table: str | None = None
+    ticker_column: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("column", "sheet", "table", "ticker_column"):
+            if isinstance(getattr(self, name), int):  # As in table=2.
+                object.__setattr__(self, name, str(getattr(self, name)))
         for name, choices in _CHOICES.items():
             if getattr(self, name) is not None:
                 choose(choices, getattr(self, name), name)
@@ -61,8 +69,18 @@ class Options:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"The separator must be one character, not {self.separator!r}.")
 
+    def corrected(self, corrections: "Options") -> "Options":
+        """These options, with any that `corrections` sets in their place."""
+        chosen = {name: value for name, value in asdict(corrections).items() if value is not None}
+        return replace(self, **chosen)
 
-def option(name: str, *values: str) -> str:
-    """How to set an option, in Python and on the command line, to end an error message."""
+
+def option(name: str, *values: str, flag_prefix: str = "") -> str:
+    """How to set an option, in Python and on the command line, to end an error message.
+
+    >>> option("column", flag_prefix="weights-")
+    'Set column=... (--weights-column).'
+    """
     shown = " or ".join(map(repr, values)) or "..."
-    return f"Set {name}={shown} (--{name.replace('_', '-')})."
+    flag = f"{flag_prefix.rstrip('-_')}-{name}" if flag_prefix else name
+    return f"Set {name}={shown} (--{flag.replace('_', '-')})."

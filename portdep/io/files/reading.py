@@ -1,6 +1,7 @@
 """Prices and returns from one file or many."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Unpack
 
 import pandas as pd
@@ -16,6 +17,7 @@ from portdep.io.files.series import FileContents, read_series
 from portdep.io.files.sources import File, Files, expand, name_of, opened, stem_of
 
 _Read = list[tuple[File, FileContents]]
+_Labelled = list[tuple[str, pd.DataFrame]]
 
 # Files that are parts of one asset's history share fewer of their dates than this.
 _MOST_OVERLAP = 0.25
@@ -48,22 +50,26 @@ def _share_a_field(tables: list[pd.DataFrame]) -> bool:
     return bool(dates.duplicated().mean() > _MOST_OVERLAP)
 
 
-def _joined(files: _Read) -> pd.DataFrame | None:
-    """The files side by side. An asset may come in several, if they agree where they meet."""
+def _named_tables(files: _Read) -> _Labelled:
+    """Each file's name and table. A header that all of them share gives way to their names."""
     tables = [contents.table for _, contents in files]
-    if len(tables) < 2:
-        return tables[0] if tables else None
-    if _share_a_field(tables):
+    if len(tables) > 1 and _share_a_field(tables):
         tables = [contents.table.set_axis([stem_of(source)], axis=1) for source, contents in files]
-    joined = pd.concat(tables, axis=1, sort=True)
+    return [(name_of(source), table) for (source, _), table in zip(files, tables, strict=True)]
+
+
+def _joined(tables: _Labelled) -> pd.DataFrame | None:
+    """The tables side by side. An asset may come in several, if they agree where they meet."""
+    if len(tables) < 2:
+        return tables[0][1] if tables else None
+    joined = pd.concat([table for _, table in tables], axis=1, sort=True)
     if not joined.columns.has_duplicates:
         return joined
     copies = joined.T.groupby(level=0, sort=False)
     clashes = (copies.max() > copies.min()).stack()
     if clashes.any():
         asset, date = clashes.index[int(clashes.to_numpy().argmax())]
-        names = [name_of(source) for source, _ in files]
-        holders = [name for name, table in zip(names, tables, strict=True) if asset in table]
+        holders = [label for label, table in tables if asset in table]
         raise InputError(
             f"{asset} has different values on {day(date)} in {listing(holders)}. "
             "Rename it in one, or drop one."
@@ -71,18 +77,48 @@ def _joined(files: _Read) -> pd.DataFrame | None:
     return copies.first().T
 
 
-def read_history(sources: Files, **overrides: Unpack[Overrides]) -> History:
-    """The prices and the returns that some files hold."""
-    options = Options(**overrides)
-    paths = expand(sources)
+def _read_files(paths: list[File], options: Options, corrections: Mapping[str, Options]) -> _Read:
     files = []
     for done, source in enumerate(paths):
         checkpoint("Reading files", done, len(paths))
-        with opened(source, options) as grid:
-            files.append((source, read_series(grid, stem_of(source), options)))
-    prices = _joined([(source, read) for source, read in files if not read.is_returns])
-    returns = _joined([(source, read) for source, read in files if read.is_returns])
-    return History(prices, returns, _notes(files))
+        own = options.corrected(corrections.get(name_of(source), Options()))
+        with opened(source, own) as grid:
+            files.append((source, read_series(grid, stem_of(source), own)))
+    return files
+
+
+def read_history(
+    sources: Files,
+    corrections: Mapping[str, Options] | None = None,
+    also: Sequence[tuple[str, History]] = (),
+    **overrides: Unpack[Overrides],
+) -> History:
+    """The prices, yields and returns that some files hold.
+
+    `corrections` has options for single files, by their names. `also` has histories from elsewhere,
+    such as downloads, each with a label for messages. With those there need be no files.
+    """
+    options = Options(**overrides)
+    has_no_files = isinstance(sources, list | tuple) and not sources
+    paths = [] if also and has_no_files else expand(sources)
+    files = _read_files(paths, options, corrections or {})
+
+    def holding(*meanings: str) -> _Labelled:
+        return _named_tables([(file, read) for file, read in files if read.meaning in meanings])
+
+    levels = holding("prices")
+    yields = holding("yields")
+    returns = holding("returns", "percent", "log")
+    yield_names = {name for _, table in yields for name in table.columns}
+    notes = _notes(files)
+    for label, history in also:
+        if history.prices is not None:
+            levels.append((label, history.prices))
+        if history.returns is not None:
+            returns.append((label, history.returns))
+        yield_names |= history.yields
+        notes += history.notes
+    return History(_joined(levels + yields), _joined(returns), notes, frozenset(yield_names))
 
 
 def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
@@ -101,10 +137,13 @@ def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
         A column per asset, a row per date and ticker, or one asset per file.
     column : str
         The header of the values. The default is the adjusted close, else the close.
+    ticker_column : str
+        The header of the tickers, in a table with a row per date and ticker.
     date_order : {"ymd", "dmy", "mdy"}
         The order of year, month and day.
-    values : {"prices", "returns", "percent", "log"}
-        What the numbers are. Here they must be prices.
+    values : {"prices", "returns", "percent", "log", "yields"}
+        What the numbers are. Here they must be prices. Yields are in percent, and `read_returns`
+        gives their changes as decimals: 0.0001 for a basis point.
     decimal : {".", ","}
         The decimal mark.
     separator : str
@@ -112,7 +151,9 @@ def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
     encoding : str
         The encoding of a text file, such as "cp1251".
     sheet : str
-        The name of a workbook's sheet. The default is the largest.
+        The name of a workbook's sheet. The default is the first visible one that holds a series.
+    table : str or int
+        One of a file's several tables, by its number from 1 or by words of its title.
 
     Returns
     -------
@@ -128,9 +169,10 @@ def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
     {'NA': 1204.5, '0005': 61.2}
     """
     history = read_history(sources, **overrides)
-    if history.returns is not None or history.prices is None:
+    if history.returns is not None or history.prices is None or history.yields:
+        kind = "yields" if history.yields else "returns"
         raise InputError(
-            "These are returns, not prices: use read_returns. If they are prices: "
+            f"These are {kind}, not prices: use read_returns. If they are prices: "
             + option("values", "prices")
         )
     return with_notes(as_table(history.prices, "prices"), history.notes)

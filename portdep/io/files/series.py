@@ -24,10 +24,10 @@ _DATE_FORMS = DATE_ORDERS | {"named": "with month names", "numbered": "as number
 
 @dataclass(frozen=True)
 class FileContents:
-    """Prices, or decimal simple returns, oldest first."""
+    """Prices, yields or decimal simple returns, oldest first. `meaning` is a key of `VALUES`."""
 
     table: pd.DataFrame
-    is_returns: bool
+    meaning: str
     how: str
     skipped: list[str]
 
@@ -188,4 +188,4 @@ def read_series(grid: Grid, name: str, options: Options) -> FileContents:
     elif meaning == "log":
         table = table.apply(np.expm1)
     how = _how(grid, columns, date_order, numbers.decimal, meaning)
-    return FileContents(table, meaning != "prices", how, skipped)
+    return FileContents(table, meaning, how, skipped)
