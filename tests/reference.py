@@ -52,6 +52,11 @@ def tail(x, y):
     return _cosine(*((stats.rankdata(v) - 0.5 < -(-len(v) // 10)) * 1.0 for v in (x, y)))
 
 
+def gerber(x, y):
+    a, b = (np.sign(v) * (np.abs(v) >= np.std(v) / 2) for v in (x, y))
+    return np.sum(a * b) / np.sum((a != 0) | (b != 0))
+
+
 # Each measure's dependence, and its distance as a function of that.
 MEASURES = {
     "angular": (pearson, lambda rho: np.sqrt((1 - rho) / 2)),
@@ -64,6 +69,7 @@ MEASURES = {
     ),
     "spearman": (lambda x, y: stats.spearmanr(x, y).statistic, lambda rho: np.sqrt((1 - rho) / 2)),
     "kendall": (lambda x, y: stats.kendalltau(x, y).statistic, lambda tau: np.sqrt((1 - tau) / 2)),
+    "gerber": (gerber, lambda g: np.sqrt((1 - g) / 2)),
     "hsic": (lambda x, y: _cosine(gram(x), gram(y)), lambda hsic: np.sqrt(1 - hsic)),
     "mutual_information": (shared_information, lambda shared: 1 - shared),
     "tail": (tail, lambda share: np.sqrt(1 - share)),

@@ -65,7 +65,14 @@ def test_matches_the_dcor_package(n_rows):
 
 @pytest.mark.parametrize(
     ("measure", "n_assets"),
-    [("angular", 300), ("dcor", 150), ("kendall", 140), ("spearman", 140), ("hsic", 60)],
+    [
+        ("angular", 300),
+        ("gerber", 300),
+        ("dcor", 150),
+        ("kendall", 140),
+        ("spearman", 140),
+        ("hsic", 60),
+    ],
 )
 def test_many_tiles_with_complete_and_ragged_assets(measure, n_assets):
     table = builders.returns(60, n_assets)

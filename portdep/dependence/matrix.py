@@ -8,12 +8,12 @@ import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats
 from portdep._core.errors import InputError
-from portdep._core.options import choose, whole_number
+from portdep._core.options import whole_number
 from portdep._core.results import Result
 from portdep._core.text import count
 from portdep.data.checks import MAX_ROWS, name_order, usable
 from portdep.data.dataset import Dataset, Returns
-from portdep.dependence.measures import DEFAULT_MEASURE, MEASURES
+from portdep.dependence.measures import DEFAULT_MEASURE, MeasureLike, measure_of
 from portdep.dependence.tiles import pairwise
 
 
@@ -27,12 +27,14 @@ class Codependence(Result):
         NaN where the overlap is shorter than `min_overlap`, or an asset does not vary on it.
     n_obs : DataFrame
         The length of each pair's overlap.
+    measure : str or callable
+        The key of `MEASURES`, or the function that was given.
     """
 
     dependence: pd.DataFrame
     distance: pd.DataFrame
     n_obs: pd.DataFrame
-    measure: str
+    measure: MeasureLike
     min_overlap: int
 
     def closest_pairs(self, n: int = 10) -> pd.DataFrame:
@@ -75,7 +77,7 @@ class Codependence(Result):
         first = pairs.iloc[0]
         return (
             f"Of {assets}, {first['asset']} and {first['other']} are the closest: their "
-            f"{MEASURES[self.measure].quantity} is {first['dependence']:.2f} over "
+            f"{measure_of(self.measure).quantity} is {first['dependence']:.2f} over "
             f"{count(first['n_obs'], 'row')}."
         )
 
@@ -94,7 +96,7 @@ def _unknown_notes(distance: Floats, min_overlap: int) -> list[str]:
 
 def codependence(
     returns: Returns,
-    measure: str = DEFAULT_MEASURE,
+    measure: MeasureLike = DEFAULT_MEASURE,
     executor: Executor | None = None,
     *,
     min_overlap: int | None = None,
@@ -105,10 +107,13 @@ def codependence(
     ----------
     returns : DataFrame, ndarray or Dataset
         A row per date and a column per asset, with NaN for gaps.
-    measure : str
-        A key of `MEASURES`. The distances are √(½(1−ρ)) for ``angular``, √(1−|ρ|) for
-        ``absolute_angular``, √(1−ρ²) for ``squared_angular``, √(1−dCor²) for ``dcor`` and
+    measure : str or callable
+        A key of `MEASURES`. The distances are √(½(1−ρ)) for ``angular`` (or ``pearson``), √(1−|ρ|)
+        for ``absolute_angular``, √(1−ρ²) for ``squared_angular``, √(1−dCor²) for ``dcor`` and
         √(1−max(0, R)) for ``dcor_unbiased``, where R is the U-centred dCor².
+
+        Or a symmetric function ``f(x, y)`` of two arrays with no gap. It gives a number from −1
+        to 1, where 1 is the closest, or NaN for unknown. Its distance is √(½(1−f)).
     executor : concurrent.futures.Executor, optional
         Runs the tiles. The default is a thread per core.
     min_overlap : int, optional
@@ -127,11 +132,12 @@ def codependence(
     Of 20 assets, CVX and XOM are the closest: their distance correlation is 0.81 over 4,528 rows.
     """
     data = Dataset.of(returns)
-    record = choose(MEASURES, measure, "measure")
+    record = measure_of(measure)
     n_rows = len(data.returns)
     if n_rows < record.min_rows:
         raise InputError(
-            f"{measure} needs at least {record.min_rows} rows of returns, and there are {n_rows}."
+            f"{record.name} needs at least {record.min_rows} rows of returns, and there are "
+            f"{n_rows}."
         )
     overlap = min(MIN_OVERLAP, n_rows) if min_overlap is None else min_overlap
     overlap = max(whole_number(overlap, "min_overlap", 1, MAX_ROWS), record.min_rows)
@@ -150,7 +156,7 @@ def codependence(
         dependence=pd.DataFrame(record.dependence(values), names, names, copy=False),
         distance=pd.DataFrame(distance, names, names, copy=False),
         n_obs=pd.DataFrame(n_obs, names, names, copy=False),
-        measure=measure,
+        measure=record.key,
         min_overlap=overlap,
         set_aside=set_aside,
         notes=[*_unknown_notes(distance, overlap), *data.notes],

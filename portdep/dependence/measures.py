@@ -2,16 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from portdep._core.arrays import Floats
+from portdep._core.options import choose
+from portdep.dependence.function import FunctionStatistic, PairFunction, name_of
+from portdep.dependence.gerber import Gerber
 from portdep.dependence.pearson import Pearson
 from portdep.dependence.tail import TAIL_SHARE
 from portdep.dependence.tiles import Statistic
 
 DEFAULT_MEASURE = "angular"
+ALIASES = {"pearson": "angular"}
+
+MeasureLike: TypeAlias = str | PairFunction
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Measure:
         Whether ``.dependence`` runs from −1 to 1.
     euclidean : bool
         Whether points in space can have these distances, as Ward linkage assumes.
+    function : callable or None
+        The user's function, if that is the measure.
     """
 
     name: str
@@ -45,6 +54,12 @@ class Measure:
     signed: bool = False
     euclidean: bool = True
     min_rows: int = 3
+    function: PairFunction | None = None
+
+    @property
+    def key(self) -> MeasureLike:
+        """What a result keeps as its ``measure``: the name in `MEASURES`, or the function."""
+        return self.name if self.function is None else self.function
 
 
 def _root(squared: Floats) -> Floats:
@@ -73,8 +88,35 @@ def _angular(rho: Floats) -> Floats:
     return (1 - rho) / 2
 
 
-MEASURES = {
-    measure.name: measure
+def _correlation_of_concordance(share: Floats) -> Floats:
+    """The correlation of Gaussian returns: exact for Kendall's tau, and near for Gerber's."""
+    return np.sin(np.pi / 2 * share)
+
+
+def _of_function(function: PairFunction) -> Measure:
+    name = name_of(function)
+    return Measure(
+        name,
+        name[0].upper() + name[1:],
+        "Your own measure of two series.",
+        f"dependence by {name}",
+        partial(FunctionStatistic, function),
+        _angular,
+        signed=True,
+        euclidean=False,
+        function=function,
+    )
+
+
+class _Measures(dict[Any, Measure]):
+    """It lists each measure once, and can also be indexed by an alias or a function."""
+
+    def __missing__(self, key: MeasureLike) -> Measure:
+        return _of_function(key) if callable(key) else self[ALIASES[key]]
+
+
+MEASURES: dict[Any, Measure] = _Measures(
+    (measure.name, measure)
     for measure in [
         Measure(
             "angular",
@@ -143,7 +185,18 @@ MEASURES = {
             "Kendall's tau",
             lambda: _ranks("kendall"),
             _angular,
-            similarity=lambda tau: np.sin(np.pi / 2 * tau),
+            similarity=_correlation_of_concordance,
+            signed=True,
+        ),
+        Measure(
+            "gerber",
+            "Gerber",
+            "Whether large moves agree in direction. Small ones are ignored, and a wild day counts "
+            "only once.",
+            "Gerber statistic",
+            Gerber,
+            _angular,
+            similarity=_correlation_of_concordance,
             signed=True,
         ),
         Measure(
@@ -177,4 +230,11 @@ MEASURES = {
             similarity=lambda share: (share - TAIL_SHARE) / (1 - TAIL_SHARE),
         ),
     ]
-}
+)
+
+
+def measure_of(measure: MeasureLike) -> Measure:
+    """The record of a name, an alias or a function, and so of any result's ``measure``."""
+    if callable(measure) or (isinstance(measure, str) and measure in ALIASES):
+        return MEASURES[measure]
+    return choose(MEASURES, measure, "measure")

@@ -1,6 +1,7 @@
 """Pearson correlation on a tile of pairs, as matrix products."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +10,12 @@ from portdep._stats.moments import centred
 from portdep.dependence.tiles import Block, Statistic, checked_correlation
 
 
-def _overlap_sums(x: Block[Floats], other: Block[Floats]) -> tuple[Floats, Floats]:
-    """Σx and Σx² over the days that each asset of `other` has."""
+def overlap_sums(x: Floats, other: Block[Any]) -> tuple[Floats, Floats]:
+    """Σx and Σx² over the days that each asset of `other` has. Gaps in `x` are zeros."""
     if other.complete:
-        return x.data.sum(axis=1)[:, None], np.einsum("it,it->i", x.data, x.data)[:, None]
+        return x.sum(axis=1)[:, None], np.einsum("it,it->i", x, x)[:, None]
     present = other.present.T.astype(float)
-    return x.data @ present, np.square(x.data) @ present
+    return x @ present, np.square(x) @ present
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Pearson(Statistic[Floats]):
 
     def tile(self, x: Block[Floats], y: Block[Floats], n: Floats, same: bool) -> Floats:
         """(Σxy − ΣxΣy/n) over the root of the two variances."""
-        sum_x, squares_x = _overlap_sums(x, y)
-        by_y = (sum_x, squares_x) if same else _overlap_sums(y, x)
+        sum_x, squares_x = overlap_sums(x.data, y)
+        by_y = (sum_x, squares_x) if same else overlap_sums(y.data, x)
         sum_y, squares_y = (sums.T for sums in by_y)
         return checked_correlation(
             x.data @ y.data.T - sum_x * sum_y / n,

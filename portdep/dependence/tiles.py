@@ -1,16 +1,18 @@
 """Compute a statistic for all pairs of assets, one tile of pairs at a time."""
 
+import pickle
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, combinations_with_replacement
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from portdep._core.arrays import Bools, Floats, Ints
+from portdep._core.errors import InputError
 from portdep._core.parallel import Tasks, spread
 
 Data = TypeVar("Data")
@@ -46,6 +48,10 @@ class _Tile(NamedTuple):
 
 class Statistic(ABC, Generic[Data]):
     """A symmetric statistic of two series, between −1 and 1."""
+
+    def from_overlap(self, min_overlap: int) -> Self:
+        """The same statistic, free to skip the pairs that share fewer rows."""
+        return self
 
     @abstractmethod
     def block_size(self, n_days: int) -> int:
@@ -143,6 +149,16 @@ def _on_threads(
         yield _Tile(*corner, *tile)
 
 
+def _require_sendable(statistic: Statistic[Data]) -> None:
+    try:
+        pickle.dumps(statistic)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        raise InputError(
+            "A process pool cannot be sent this measure. Define the function at the top level of "
+            "a module, not as a lambda or inside another function, or leave the executor out."
+        ) from None
+
+
 def _in_patches(
     statistic: Statistic[Data], series: Floats, members: list[Ints], label: str, executor: Executor
 ) -> Iterator[_Tile]:
@@ -151,6 +167,8 @@ def _in_patches(
     Each is sent the raw columns of a patch of tiles. They are a quarter of the size of prepared
     blocks, and are enough work to outweigh the sending.
     """
+    if isinstance(executor, ProcessPoolExecutor):
+        _require_sendable(statistic)
     side = int(np.clip(len(members) // _PATCHES_PER_SIDE, 1, _LARGEST_PATCH))
     by_patch = defaultdict(list)
     for i, j in combinations_with_replacement(range(len(members)), 2):
@@ -175,6 +193,7 @@ def pairwise(
 ) -> tuple[Floats, Ints]:
     """The statistic and the overlap's length for all pairs of rows, tiled in the given order."""
     n_assets, n_days = series.shape
+    statistic = statistic.from_overlap(min_overlap)
     size = statistic.block_size(n_days)
     spans = [slice(start, start + size) for start in range(0, n_assets, size)]
     members = [order[span] for span in spans]

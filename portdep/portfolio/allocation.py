@@ -25,7 +25,7 @@ from portdep.data.ragged import full_block
 from portdep.denoising.methods import Method, denoiser_of
 from portdep.denoising.sample import Sample
 from portdep.dependence.matrix import codependence
-from portdep.dependence.measures import MEASURES
+from portdep.dependence.measures import MeasureLike, measure_of
 from portdep.dependence.tiles import dense
 from portdep.forecasting.forecast import FEWEST_ROWS, forecast
 from portdep.portfolio.bets import effective_bets
@@ -113,11 +113,11 @@ def _allocations(covariance: Floats, distance: Floats, linkage: str) -> dict[str
 
 
 def _fold_allocations(
-    past: pd.DataFrame, window: int, method: Method, measure: str, linkage: str, seed: int
+    past: pd.DataFrame, window: int, method: Method, measure: MeasureLike, linkage: str, seed: int
 ) -> dict[str, Floats]:
     """The allocations from some complete rows. The forecast sees all of them, the rest a window."""
     sample = Sample(past.iloc[-window:], seed)
-    record = MEASURES[measure]
+    record = measure_of(measure)
     distance = np.sqrt(record.squared_distance(dense(record.statistic(), sample.values.T)))
     if method != FORECAST:
         covariance = denoiser_of(method).covariance(sample)
@@ -152,7 +152,7 @@ def allocation(
     returns: Returns | RiskModel,
     weights: Weights = None,
     *,
-    measure: str = "angular",
+    measure: MeasureLike = "angular",
     linkage: str = "average",
     method: Method = FORECAST,
     nav: float | None = None,
@@ -173,8 +173,8 @@ def allocation(
     weights : Series, mapping, holdings table or sequence, optional
         The current weights, as in `diversification`. Without them every asset is a holding, and
         there is no ``current`` allocation.
-    measure, linkage : str
-        Keys of `MEASURES` and `LINKAGES`, which choose the tree of hierarchical risk parity.
+    measure, linkage
+        As in `codependence` and `cluster`. They choose the tree of hierarchical risk parity.
     method : str or callable
         The covariance, as in `diversification`.
     nav : float, optional

@@ -1,4 +1,4 @@
-"""Race the matrices against the dcor package and pandas: python tests/benchmarks/matrices.py."""
+"""Race the matrices against dcor, pandas and skfolio: python tests/benchmarks/matrices.py."""
 
 import time
 import tracemalloc
@@ -8,6 +8,7 @@ from functools import partial
 import dcor
 import numpy as np
 import pandas as pd
+from skfolio.moments import GerberCovariance
 from timing import one_factor, seconds
 
 from portdep import codependence
@@ -28,7 +29,21 @@ def dcor_per_pair(values):
     return min(seconds(call) for call in calls) / len(x)
 
 
+def race_gerber():
+    print("| Gerber, assets × days | skfolio, s | portdep, s | Ratio | With 5% gaps, s |")
+    for assets, days in [(20, 2520), (100, 1000), (200, 2520), (500, 1000)]:
+        complete = one_factor(days, assets)
+        ragged = one_factor(days, assets, gaps=0.05)
+        peer = seconds(partial(GerberCovariance().fit, complete), repeats=1)
+        ours = seconds(partial(codependence, complete, "gerber"))
+        gapped = seconds(partial(codependence, ragged, "gerber"), repeats=1)
+        print(
+            f"| {assets} × {days:,} | {peer:.3f} | {ours:.4f} | {peer / ours:.0f}× | {gapped:.3f} |"
+        )
+
+
 def main():
+    race_gerber()
     one, two = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
     print(
         "| Days | dcor, µs a pair | portdep, µs a pair | Ratio | 5% gaps / complete | Two threads / one |"
