@@ -39,7 +39,7 @@ class Nodes:
 
     def among(self, matrix: pd.DataFrame) -> Floats:
         """Their rows and columns of one of the codependence's matrices."""
-        return matrix.to_numpy()[np.ix_(self.places, self.places)]
+        return np.asarray(matrix.to_numpy()[np.ix_(self.places, self.places)])
 
 
 class Paths(NamedTuple):

@@ -101,6 +101,7 @@ def planar_graph(codependence: Codependence) -> PlanarGraph:
     54
     """
     nodes = Nodes.of(codependence, "planar_graph")
-    weigh = _UNSIGNED.get(codependence.measure, np.asarray)
+    measure = codependence.measure
+    weigh = _UNSIGNED.get(measure, np.asarray) if isinstance(measure, str) else np.asarray
     links = _links(np.ascontiguousarray(weigh(nodes.among(codependence.dependence))))
     return PlanarGraph.of(nodes, links, _paths(links))
