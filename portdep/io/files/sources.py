@@ -2,19 +2,25 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from portdep._core.errors import InputError
-from portdep.io.files.grid import MAX_BYTES, Grid, check_size, read_grid
+from portdep.io.files.containers import MAX_BYTES, check_size, grids
+from portdep.io.files.grid import Grid
 from portdep.io.files.options import Options
 
 File = str | os.PathLike[str] | IO[Any]
 Files = File | Iterable[File]
+_Found = TypeVar("_Found")
 
 _ENDING = re.compile(r"(?i)(\.(csv|tsv|txt|xls[xmb]?|ods|parquet|pq|gz|zip))+$")
+
+
+class NotHereError(InputError):
+    """A sheet does not hold the kind of table that is sought, so the next one may."""
 
 
 def name_of(source: File) -> str:
@@ -74,6 +80,24 @@ def _contents(source: File) -> bytes:
 def opened(source: File, options: Options) -> Iterator[Grid]:
     """A file's grid. Any error inside the block gets the file's name."""
     try:
-        yield read_grid(_contents(source), options)
+        yield max(grids(_contents(source), options), key=lambda grid: len(grid.cells))
+    except InputError as error:
+        raise InputError(f"Cannot read {name_of(source)}. {error}") from None
+
+
+def read_first(source: File, options: Options, read: Callable[[Grid], _Found]) -> _Found:
+    """What `read` makes of a file, or of the first visible sheet that holds what it seeks.
+
+    `read` raises `NotHereError` to pass a sheet over. Any other error is a fault in the right
+    sheet, and ends the search. Errors get the file's name.
+    """
+    refusals = []
+    try:
+        for grid in grids(_contents(source), options):
+            try:
+                return read(grid)
+            except NotHereError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
     except InputError as error:
         raise InputError(f"Cannot read {name_of(source)}. {error}") from None

@@ -1,0 +1,87 @@
+"""The sheets of a workbook, as grids."""
+
+import io
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from portdep._core.errors import InputError
+from portdep._core.text import listing
+from portdep.io.files.grid import Grid, check_cells
+
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"  # The first bytes of an .xls file.
+
+
+class _Book(NamedTuple):
+    """Whether each sheet is visible, by name, and a function that reads one."""
+
+    is_visible: dict[str, bool]
+    rows: Callable[[str], list[list[Any]]]
+
+
+def _old_book(data: bytes) -> _Book:
+    """An .xls file. Calamine refuses some that index providers publish."""
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data, logfile=io.StringIO(), ragged_rows=True, ignore_workbook_corruption=True
+    )
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            if cell.value < 1:
+                return moment.time()
+            return moment.date() if cell.value.is_integer() else moment
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return bool(cell.value)
+        return "" if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
+
+    def rows(name: str) -> list[list[Any]]:
+        return [list(map(value, row)) for row in book.sheet_by_name(name).get_rows()]
+
+    return _Book({sheet.name: not sheet.visibility for sheet in book.sheets()}, rows)
+
+
+def _new_book(data: bytes) -> _Book:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+    def rows(name: str) -> list[list[Any]]:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        check_cells(sheet.total_height * sheet.total_width)
+        return sheet.to_python(skip_empty_area=False)
+
+    sheets = book.sheets_metadata
+    return _Book({sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, rows)
+
+
+def _spelled(cell: Any) -> str:
+    """A cell as text. The ticker 7203 is stored as the number 7203.0."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def _grids(book: _Book, wanted: str | None) -> Iterator[Grid]:
+    if wanted is not None and wanted not in book.is_visible:
+        raise InputError(f"It has no sheet {wanted!r}, only {listing(book.is_visible)}.")
+    names = [wanted] if wanted else [name for name, shown in book.is_visible.items() if shown]
+    is_empty = True
+    for name in names:
+        remark = f"sheet {name!r}" + (f" of {len(names)}" if len(names) > 1 else "")
+        grid = Grid.of_rows((list(map(_spelled, row)) for row in book.rows(name)), None, remark)
+        if grid.filled.any():
+            is_empty = False
+            yield grid
+    if is_empty:
+        raise InputError("It is empty.")
+
+
+def sheets(data: bytes, wanted: str | None) -> Iterator[Grid]:
+    """The sheet that is named, or else each visible sheet that is not empty, in order."""
+    try:
+        book = _old_book(data) if data.startswith(OLD_EXCEL) else _new_book(data)
+        yield from _grids(book, wanted)
+    except InputError:
+        raise
+    except Exception as error:  # xlrd meets a damaged file with errors of any kind.
+        raise InputError(f"It cannot be opened as a workbook ({error}).") from None
