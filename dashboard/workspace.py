@@ -13,8 +13,8 @@ from portdep import InputError, PortdepError, Study
 from portdep.data.names import matched
 from portdep.portfolio.weights import fractions_of_capital
 from portdep.sections import Section
+from portdep.study.inputs import READING
 from portdep.study.recording import record, recording
-from portdep.study.spec import READING
 
 from .controls import SETTINGS, whole
 from .uploads import FILES, Uploads

@@ -255,3 +255,18 @@ def test_the_dashboard_starts_from_its_choices(folder):
     create_app(study)
     settings = default_settings(study)
     assert (settings["start"], settings["benchmark"]) == ("3m", "A002")
+
+
+def test_files_tables_and_tickers_join_and_one_file_is_corrected(tmp_path, yahoo):
+    prices = builders.prices(60, 4)
+    prices[["A000"]].to_csv(tmp_path / "plain.csv")
+    funds = pd.DataFrame({"Bid": prices["A001"], "Ask": prices["A000"]})
+    funds.to_csv(tmp_path / "A001.csv")
+    yahoo.list("A003", prices["A003"])
+    files = [tmp_path / "plain.csv", {"file": tmp_path / "A001.csv", "column": "Bid"}]
+    study = Study([*files, prices[["A002"]]], tickers="A003")
+    expected = prices.pct_change().iloc[1:].to_numpy()
+    assert study.returns.to_numpy() == pytest.approx(expected)
+    reopened = Study.open(study.save(tmp_path))
+    assert reopened.returns.to_numpy() == pytest.approx(expected)
+    assert reopened.spec.to_dict()["source"][1]["column"] == "Bid"

@@ -8,8 +8,8 @@ from dash import dcc, html
 
 import portdep
 from portdep import sections
+from portdep.study.inputs import READING
 from portdep.study.recording import recording
-from portdep.study.spec import READING
 
 from .. import parts
 from ..access import MAX_UPLOAD_BYTES

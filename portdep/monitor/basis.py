@@ -19,7 +19,7 @@ from portdep.monitor.measuring import (
 from portdep.monitor.run import Run
 from portdep.monitor.store import Store
 from portdep.monitor.trades import is_same_book, weights_of
-from portdep.study.spec import READING
+from portdep.study.inputs import READING
 from portdep.study.study import Study
 
 # The choices that change how a given book is measured on given data.

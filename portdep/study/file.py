@@ -13,9 +13,9 @@ import pandas as pd
 
 from portdep._core.errors import InputError
 from portdep._core.options import choose
-from portdep.study.inputs import FILE_ENDING, InMemory, Names, is_study_file
+from portdep.study.inputs import FILE, FILE_ENDING, READING, InMemory, Names, is_study_file
 from portdep.study.limits import LIMITS, Limits
-from portdep.study.spec import READING, Spec
+from portdep.study.spec import Spec
 
 VERSION = 1
 FILE_NAME = "study.toml"
@@ -65,6 +65,10 @@ def _separator(key: str, value: Any, folder: Path) -> Any:
     return "\t" if value == "tab" else _text(key, value, folder)
 
 
+def _title_or_number(key: str, value: Any, folder: Path) -> Any:
+    return str(value) if type(value) is int else _text(key, value, folder)
+
+
 def _path(key: str, value: Any, folder: Path) -> Path:
     if not isinstance(value, str) or not value.strip():
         raise _wrong(key, "a file's path in quotes", value)
@@ -81,7 +85,7 @@ def _path(key: str, value: Any, folder: Path) -> Path:
 
 
 def _is_table(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get(TABLE), str)
+    return isinstance(value, dict) and isinstance(value.get(TABLE), str) and FILE not in value
 
 
 def _table(key: str, value: dict[str, Any], folder: Path) -> InMemory:
@@ -97,12 +101,24 @@ def _table(key: str, value: dict[str, Any], folder: Path) -> InMemory:
     return InMemory.of(table)
 
 
+def _is_corrected(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get(FILE), str)
+
+
+def _file(key: str, value: Any, folder: Path) -> Any:
+    """A path, or a table of a path and the corrections to its reading."""
+    if not _is_corrected(value):
+        return _path(key, value, folder)
+    corrected = {FILE: _path(key, value[FILE], folder)}
+    for name in value.keys() - {FILE}:
+        choose(dict.fromkeys(READING), name, f"key of {key}")
+        corrected[name] = _KEYS[name](name, value[name], folder)
+    return corrected
+
+
 def _prices(key: str, value: Any, folder: Path) -> Any:
-    if _is_table(value):
-        return _table(key, value, folder)
-    if isinstance(value, list) and value:
-        return [_path(key, one, folder) for one in value]
-    return _path(key, value, folder)
+    parts = value if isinstance(value, list) and value else [value]
+    return [(_table if _is_table(part) else _file)(key, part, folder) for part in parts]
 
 
 def _tickers(key: str, value: Any, folder: Path) -> Any:
@@ -114,7 +130,7 @@ def _tickers(key: str, value: Any, folder: Path) -> Any:
 
 def _check_place(name: str, table: str) -> None:
     """In TOML, a line that is added at the end of a file falls into its last table."""
-    if name in _KEYS or name == "version":
+    if name in {*_KEYS, "version"} - {TABLE}:
         raise InputError(f"{name} is under [{table}]. Move it above the first line in brackets.")
     if name in LIMITS and table != "limits":
         raise InputError(f"{name} is a limit. Put it under a line [limits].")
@@ -143,20 +159,20 @@ def _amounts(key: str, table: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _weights(key: str, value: Any, folder: Path) -> Any:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not _is_corrected(value):
         return _amounts(key, value, folder)
     if isinstance(value, list):
         return [_number(f"Each of {key}", one, folder) for one in value]
-    return _path(key, value, folder)
+    return _file(key, value, folder)
 
 
 def _sectors(key: str, value: Any, folder: Path) -> Any:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not _is_corrected(value):
         sectors = _by_asset(value, key)
         return {name: _text(f"{name} in {key}", one, folder) for name, one in sectors.items()}
     if isinstance(value, list):
         return [_text(f"Each of {key}", one, folder) for one in value]
-    return _path(key, value, folder)
+    return _file(key, value, folder)
 
 
 def looks_like_a_path(text: str) -> bool:
@@ -167,6 +183,8 @@ def looks_like_a_path(text: str) -> bool:
 def _reference(key: str, value: Any, folder: Path) -> Any:
     if _is_table(value):
         return _table(key, value, folder)
+    if _is_corrected(value):
+        return _file(key, value, folder)
     if isinstance(value, dict) and key == "benchmark":
         return _amounts(key, value, folder)
     if isinstance(value, list) and value and all(type(one) in (str, int) for one in value):
@@ -207,6 +225,7 @@ _KEYS: dict[str, Callable[[str, Any, Path], Any]] = {
     "seed": _whole_number,
     **dict.fromkeys(READING, _text),
     "separator": _separator,
+    "table": _title_or_number,
     "limits": _limits,
 }
 
@@ -262,13 +281,12 @@ def files_named(path: Path) -> list[Path]:
     document = _document(_decoded(path.read_bytes()))
     texts = []
     for key in DATA_KEYS:
-        value = document.get(key)
-        if _is_table(value):
-            texts.append(document[key][TABLE])
-        elif isinstance(value, list) and key == "prices":
-            texts += value
-        elif isinstance(value, str) and value.strip():
-            texts.append(value)
+        value: Any = document.get(key)
+        for part in value if isinstance(value, list) and key == "prices" else [value]:
+            if _is_table(part) or _is_corrected(part):
+                texts.append(part.get(FILE) or part[TABLE])
+            elif isinstance(part, str) and part.strip():
+                texts.append(part)
     return [_path("A path", text, path.parent) for text in texts]
 
 

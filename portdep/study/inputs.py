@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -13,15 +13,20 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.errors import InputError
+from portdep._core.options import choose
 from portdep.data.checks import as_table
 from portdep.data.dataset import Dataset
 from portdep.data.foreign import is_foreign, to_pandas
 from portdep.data.notes import notes_of
 from portdep.data.period import When, limits
+from portdep.io.files.options import Options
 from portdep.portfolio.weights import amount_column
 
 # The first return needs the price of a whole period before it, and the longest period is a year.
 _LEAD_IN = pd.Timedelta(days=380)
+
+READING = tuple(option.name for option in fields(Options))
+FILE = "file"  # The key that names the file, in a mapping of its corrections.
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,43 @@ class Upload:
         return cls(name, sha256(content).hexdigest(), content)
 
 
-Location: TypeAlias = str | Upload  # A text is an absolute path.
+@dataclass(frozen=True)
+class Corrected:
+    """A file with overrides of its own, which come before those of all the files."""
+
+    file: str | Upload
+    options: Options
+
+    def plain(self) -> dict[str, Any]:
+        """The mapping that gives it."""
+        return {FILE: self.file} | overrides_of(self)
+
+
+Location: TypeAlias = str | Upload | Corrected  # A text is an absolute path.
+
+
+def overrides_of(location: Location) -> dict[str, Any]:
+    """The overrides that a file has of its own."""
+    options = asdict(location.options) if isinstance(location, Corrected) else {}
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def uncorrected(location: Location) -> str | Upload:
+    """The file alone."""
+    return location.file if isinstance(location, Corrected) else location
+
+
+def file_name(location: Location) -> str:
+    """Its name, without the folder."""
+    file = uncorrected(location)
+    return file.name if isinstance(file, Upload) else Path(file).name
 
 
 def is_file(given: object) -> bool:
-    """Whether something names a file or is an open one."""
-    return isinstance(given, str | os.PathLike | Upload) or hasattr(type(given), "read")
+    """Whether something names a file, with corrections or not, or is an open one."""
+    if isinstance(given, Mapping):
+        return is_file(given.get(FILE))
+    return isinstance(given, Location | os.PathLike) or hasattr(type(given), "read")
 
 
 def is_study_file(name: str) -> bool:
@@ -53,8 +89,14 @@ def is_study_file(name: str) -> bool:
 
 def location_of(file: Any) -> Location:
     """A path made absolute, so that it outlasts a change of folder, or an open file read whole."""
-    if isinstance(file, Upload):
+    if isinstance(file, Upload | Corrected):
         return file
+    if isinstance(file, Mapping):
+        overrides = {name: value for name, value in file.items() if name != FILE and value}
+        for name in overrides:
+            choose(dict.fromkeys(READING), name, "correction")
+        plain = uncorrected(location_of(file[FILE]))
+        return Corrected(plain, Options(**overrides)) if overrides else plain
     if isinstance(file, str | os.PathLike):
         return str(Path(file).expanduser().absolute())
     content = file.read()
@@ -64,10 +106,11 @@ def location_of(file: Any) -> Location:
 
 def readable(location: Location) -> str | BytesIO:
     """A location in the form that the readers take."""
-    if isinstance(location, str):
-        return location
-    stream = BytesIO(location.content)
-    stream.name = location.name
+    file = uncorrected(location)
+    if isinstance(file, str):
+        return file
+    stream = BytesIO(file.content)
+    stream.name = file.name
     return stream
 
 
@@ -206,25 +249,35 @@ def reference_of(given: Any, what: str) -> Reference:
     return ByAsset.of(given, what)
 
 
-Source: TypeAlias = tuple[Location, ...] | Tickers | InMemory | None  # None is the sample.
+Part: TypeAlias = Location | InMemory | Tickers
+Source: TypeAlias = tuple[Part, ...] | None  # None is the sample.
 
 
-def source_of(given: Any) -> Source:
-    """From one file or several, or from a table."""
-    if given is None or isinstance(given, Tickers | InMemory):
+def _is_part(given: Any) -> bool:
+    return is_file(given) or isinstance(given, Tickers | InMemory | pd.DataFrame | Dataset)
+
+
+def _part_of(given: Any) -> Part:
+    if isinstance(given, Tickers | InMemory):
         return given
-    files = [given] if is_file(given) else given
-    if not (isinstance(files, list | tuple) and files and all(map(is_file, files))):
+    if not is_file(given):
         return InMemory.of(given)
-    locations = tuple(map(location_of, files))
-    for location in locations:
-        name = location.name if isinstance(location, Upload) else Path(location).name
-        if is_study_file(name):
-            raise InputError(
-                f"{name} is a study, not data. Open it with Study.open, or give it to a command, "
-                f"as in: portdep dashboard {name}"
-            )
-    return locations
+    location = location_of(given)
+    name = file_name(location)
+    if is_study_file(name):
+        raise InputError(
+            f"{name} is a study, not data. Open it with Study.open, or give it to a command, "
+            f"as in: portdep dashboard {name}"
+        )
+    return location
+
+
+def parts_of(given: Any) -> tuple[Part, ...]:
+    """From one file or table, or from several."""
+    if given is None:
+        return ()
+    is_several = isinstance(given, list | tuple) and given and all(map(_is_part, given))
+    return tuple(map(_part_of, given if is_several else [given]))
 
 
 def labels_of(given: Any, what: str) -> Location | ByAsset | None:

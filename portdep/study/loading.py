@@ -1,14 +1,16 @@
 """From a Spec to returns, weights and sectors. Every interface loads its data here."""
 
+import inspect
 import warnings
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
 import portdep
 from portdep._core.errors import DownloadWarning, InputError
+from portdep._core.text import listing
 from portdep.data.checks import price_levels
 from portdep.data.closing import closing_leads
 from portdep.data.dataset import Dataset
@@ -16,11 +18,24 @@ from portdep.data.false_returns import false_returns
 from portdep.data.history import History
 from portdep.data.names import matched
 from portdep.data.notes import Note, notes_of
+from portdep.io.files.options import Options
 from portdep.portfolio.benchmark import GivenBenchmark
 from portdep.portfolio.weights import Weights
-from portdep.study.inputs import ByAsset, InMemory, Location, Names, Tickers, readable
+from portdep.study.inputs import (
+    ByAsset,
+    Corrected,
+    InMemory,
+    Location,
+    Names,
+    Part,
+    Tickers,
+    overrides_of,
+    readable,
+)
 from portdep.study.memo import Memo, remembered
 from portdep.study.spec import NATIVE, Spec
+
+T = TypeVar("T")
 
 _FEWEST_FOR_SERIES = 3  # Rows. A holdings file with a date column reads as one or two.
 
@@ -32,6 +47,44 @@ def _history_in_memory(data: Dataset, values: str | None) -> History:
     if is_prices:
         return History(data.returns, None, data.notes)
     return History(None, data.returns, data.notes)
+
+
+def _downloaded(tickers: Tickers) -> History:
+    with warnings.catch_warnings(action="ignore", category=DownloadWarning):  # In the notes.
+        prices = portdep.download_prices(tickers.symbols, tickers.since, currency=tickers.currency)
+    return History.of_prices(prices)
+
+
+def history_of(parts: Sequence[Part], reading: Options) -> History:
+    """Files, downloads and tables, side by side."""
+    files = [part for part in parts if isinstance(part, Location)]
+    others = []
+    for part in parts:
+        if isinstance(part, InMemory):
+            others.append(("the table", _history_in_memory(part.data, reading.values)))
+        elif isinstance(part, Tickers):
+            others.append(("the download", _downloaded(part)))
+    if not files and len(others) == 1:
+        return others[0][1]
+    from portdep.io.files.reading import read_history  # Slow to import.
+    from portdep.io.files.sources import expand, name_of
+
+    corrections = {
+        name_of(one): file.options
+        for file in files
+        if isinstance(file, Corrected)
+        for one in expand(readable(file))
+    }
+    return read_history([readable(file) for file in files], corrections, others, **asdict(reading))
+
+
+def _read(reader: Callable[..., T], file: Location) -> T:
+    """A file of holdings or sectors, with its own corrections."""
+    overrides = overrides_of(file)
+    unfit = [name for name in overrides if name not in inspect.signature(reader).parameters]
+    if unfit:
+        raise InputError(f"A file of holdings or sectors has no {listing(unfit)} to correct.")
+    return reader(readable(file), **overrides)
 
 
 def _without_false_returns(data: Dataset) -> Dataset:
@@ -56,26 +109,14 @@ class Loader:
         source = self.spec.source
         if source is None:
             return History.of_prices(portdep.sample_prices())
-        if isinstance(source, InMemory):
-            return _history_in_memory(source.data, self.spec.reading.values)
-        if isinstance(source, Tickers):
-            with warnings.catch_warnings(
-                action="ignore", category=DownloadWarning
-            ):  # In the notes.
-                prices = portdep.download_prices(
-                    source.symbols, source.since, currency=source.currency
-                )
-            return History.of_prices(prices)
-        from portdep.io.files.reading import read_history  # Slow to import.
-
-        return read_history([readable(file) for file in source], **asdict(self.spec.reading))
+        return history_of(source, self.spec.reading)
 
     @remembered
     def _whole_period(self, kind: str, frequency: str | None) -> Dataset:
-        source = self.spec.source
+        first, *others = self.spec.source or [None]
         is_ready = self.history.prices is None and kind == "simple" and frequency is None
-        if isinstance(source, InMemory) and is_ready:
-            return _without_false_returns(source.data) if self.spec.clean else source.data
+        if isinstance(first, InMemory) and not others and is_ready:
+            return _without_false_returns(first.data) if self.spec.clean else first.data
         return self.history.dataset(kind, frequency, self.spec.clean)
 
     def _in_period(self, kind: str, frequency: str | None) -> Dataset:
@@ -156,7 +197,7 @@ class Loader:
         file = self.spec.weights
         if file is None or isinstance(file, ByAsset):
             return None
-        return portdep.read_holdings(readable(file))
+        return _read(portdep.read_holdings, file)
 
     @property
     def weights(self) -> Weights:
@@ -167,9 +208,7 @@ class Loader:
     @remembered
     def _outside(self, file: Location) -> Dataset:
         """The returns of a file that is not among the sources, on its own calendar."""
-        from portdep.io.files.reading import read_history
-
-        return read_history([readable(file)]).dataset(clean=self.spec.clean)
+        return history_of([file], Options()).dataset(clean=self.spec.clean)
 
     @remembered
     def _benchmark_file(self, file: Location) -> pd.DataFrame:
@@ -182,7 +221,7 @@ class Loader:
         except InputError as error:
             problem = str(error)
         try:
-            return portdep.read_holdings(readable(file))
+            return _read(portdep.read_holdings, file)
         except InputError as error:
             raise InputError(
                 f"The benchmark is neither prices nor holdings. As prices: {problem} "
@@ -221,7 +260,7 @@ class Loader:
         if isinstance(given, ByAsset):
             return pd.Series(given.given(), dtype="str")
         if given is not None:
-            return portdep.read_sectors(readable(given))
+            return _read(portdep.read_sectors, given)
         return None if self.holdings is None else self.holdings.get("sector")
 
     @property

@@ -21,8 +21,8 @@ from portdep.study.file import (
     looks_like_a_path,
     parse_choices,
 )
-from portdep.study.inputs import ByAsset, InMemory, Names, Tickers, Upload
-from portdep.study.spec import Spec
+from portdep.study.inputs import FILE, ByAsset, Corrected, InMemory, Names, Upload
+from portdep.study.spec import Spec, source_arguments
 
 # Gives the text that stands for data in memory, from the key that holds it.
 Placing = Callable[[str, Upload | InMemory], str]
@@ -66,9 +66,8 @@ def _by_asset(key: str, given: ByAsset) -> Any:
 
 
 def _data(key: str, value: Any, folder: Path | None, place: Placing) -> Any:
-    if isinstance(value, tuple):
-        files = [_data(key, file, folder, place) for file in value]
-        return files if len(files) > 1 else files[0]
+    if isinstance(value, Corrected):
+        return value.plain() | {FILE: _data(key, value.file, folder, place)}
     if isinstance(value, InMemory):
         return {TABLE: place(key, value)}
     if isinstance(value, ByAsset):
@@ -90,12 +89,12 @@ def settings_of(
 ) -> dict[str, Any]:
     """Every choice that has a value, defaults too, under its key in a study file in `folder`."""
     settings: dict[str, Any] = {}
-    for name, value in vars(spec).items():
-        key = "prices" if name == "source" else name
+    for key, value in vars(spec).items():
         if value is None:
             continue
-        if isinstance(value, Tickers):
-            settings |= {"tickers": value.symbols, "currency": value.currency}
+        if key == "source":
+            arguments = source_arguments(value, lambda part: _data("prices", part, folder, place))
+            settings |= {"prices": arguments.pop("source", None)} | arguments
         elif key == "reading":
             settings |= asdict(value)
         elif key == "limits":

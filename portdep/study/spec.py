@@ -1,5 +1,6 @@
 """Every choice of a study. Arguments, command-line options and URLs all parse into a Spec."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from typing import Any
@@ -17,7 +18,9 @@ from portdep.dependence.measures import DEFAULT_MEASURE, MEASURES
 from portdep.io.files.options import Options
 from portdep.portfolio.model import FORECAST, RISK_METHODS
 from portdep.study.inputs import (
+    READING,
     ByAsset,
+    Corrected,
     InMemory,
     Location,
     Names,
@@ -26,15 +29,14 @@ from portdep.study.inputs import (
     Tickers,
     Upload,
     labels_of,
+    parts_of,
     reference_of,
-    source_of,
 )
 from portdep.study.limits import Limits
 from portdep.study.recording import record
 
 NATIVE = "native"  # As a frequency: the data's own, even where closing hours differ.
 GROUP_BY = {"groups": "the groups found in the data", "sectors": "the sectors given"}
-READING = tuple(option.name for option in fields(Options))
 _NO_LIMITS = Limits()
 
 
@@ -119,8 +121,8 @@ class Spec:
             choose(dict.fromkeys(ARGUMENTS), name, "choice")
         tickers = changes.pop("tickers", None)
         currency = changes.pop("currency", None)
-        if tickers and changes.get("source") is not None:
-            raise InputError("Give either files or tickers, not both.")
+        if tickers:
+            changes.setdefault("source", None)
         if currency and not tickers:
             raise InputError("Only downloads can be converted: a file does not say its currency.")
         overrides = {name: changes.pop(name) for name in READING if name in changes}
@@ -130,9 +132,11 @@ class Spec:
             choices[name] = _date_text(choices[name])
 
         first, _ = limits(choices["start"], choices["end"])
-        source = Tickers.of(tickers, currency, first) if tickers else choices["source"]
-        source = source_of(source)
-        choices["source"] = source.reaching(first) if isinstance(source, Tickers) else source
+        parts = parts_of(choices["source"])
+        if tickers:
+            parts += (Tickers.of(tickers, currency, first),)
+        parts = tuple(one.reaching(first) if isinstance(one, Tickers) else one for one in parts)
+        choices["source"] = parts or None
         holdings = choices["weights"]
         if isinstance(holdings, pd.DataFrame) and choices["sectors"] is None:
             choices["sectors"] = holdings.get("sector")
@@ -165,8 +169,8 @@ class Spec:
         for name, value in vars(self).items():
             if value == _DEFAULTS[name] or (only is not None and name not in only):
                 continue
-            if isinstance(value, Tickers):
-                arguments |= {"tickers": value.symbols, "currency": value.currency}
+            if name == "source":
+                arguments |= source_arguments(value, _plain)
             elif isinstance(value, Options):
                 arguments |= asdict(value)
             elif value is not None:
@@ -211,15 +215,29 @@ def _date_text(when: object) -> str | None:
     return str(when) if when else None
 
 
+def source_arguments(source: Source, written: Callable[[Any], Any]) -> dict[str, Any]:
+    """The source, tickers and currency that give some data, with each file or table `written`."""
+    arguments: dict[str, Any] = {}
+    others = [written(part) for part in source or () if not isinstance(part, Tickers)]
+    if others:
+        arguments["source"] = others if len(others) > 1 else others[0]
+    for part in source or ():
+        if isinstance(part, Tickers):
+            arguments |= {"tickers": part.symbols, "currency": part.currency}
+    return arguments
+
+
 def _written(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_written(name, one) for one in value)}]"
     if isinstance(value, pd.DataFrame):
         return "your_data" if name == "source" else f"your_{name}"
     return repr(value)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_plain(one) for one in value] if len(value) > 1 else _plain(value[0])
+    if isinstance(value, Corrected):
+        return {key: _plain(one) for key, one in value.plain().items()}
     if isinstance(value, Upload):
         return value.name
     if isinstance(value, InMemory):
