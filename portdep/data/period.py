@@ -84,6 +84,15 @@ def limits(
     return _counted_back(start, latest) or _bound(start, last=False), last
 
 
+def months_before(today: date, months: int) -> date:
+    """The same day of an earlier month, or its last day if this is a month's end."""
+    moment = pd.Timestamp(today)
+    earlier = moment - pd.DateOffset(months=months)
+    if moment.days_in_month - moment.day < _MONTH_END_DAYS:
+        earlier += pd.offsets.MonthEnd(0)
+    return earlier.date()
+
+
 def spans(dates: pd.Index) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
     """The first and the last day that each row's return covers."""
     if not isinstance(dates, pd.DatetimeIndex):

@@ -3,10 +3,11 @@
 Show one with ``figure.show(config=CONFIG)``, which removes plotly's button that uploads the data.
 """
 
-from portdep.figures.denoising import eigenvalues, kl_through_time, stability_plane
+from portdep.figures.denoising import eigenvalues, stability_plane
 from portdep.figures.maps import matrices, tree_map
 from portdep.figures.network import network
 from portdep.figures.portfolio import risk_shares, track_record
+from portdep.figures.regimes import kl_through_time
 from portdep.figures.series import correlogram, coverage, lag_plots, rolling, scatter
 from portdep.figures.style import CONFIG
 

@@ -1,4 +1,4 @@
-"""Figures of noise, denoisers and change."""
+"""Figures of noise and denoisers."""
 
 import numpy as np
 import pandas as pd
@@ -12,25 +12,20 @@ from portdep.figures.style import (
     GREY,
     ORANGE,
     Part,
-    axis_labels,
     curve,
     figure,
     group_colour,
     horizontal_rule,
     plain,
     points,
-    steps,
     titled,
-    vertical_rule,
 )
-from portdep.regimes.result import Changes
 
 _SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down"]
 _MANY_EIGENVALUES = 100  # From here, large marks would overlap.
 _WIDE_RANGE = 3000  # Over a larger ratio, a log axis has room only for the powers of ten.
 _ROUND_VALUES = np.outer(10.0 ** np.arange(-9, 12), [1, 2, 5]).ravel()
 _MOST_TICKS = 6
-_PURPLE = group_colour(8)
 
 
 def eigenvalues(result: Spectrum, height: int = 340) -> go.Figure:
@@ -149,49 +144,4 @@ def stability_plane(result: Stability, height: int = 340) -> go.Figure:
         yaxis=_root_axis("Instability (root scale)", table["instability"]),
         legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "font": {"size": 11}},
         showlegend=True,
-    )
-
-
-def kl_through_time(result: Changes, height: int = 420) -> go.Figure:
-    """Draw the regimes and the level of correlation, over KL distances with their noise bands.
-
-    A distance from the previous window is drawn where the two meet, and the rest where one ends.
-
-    Parameters
-    ----------
-    result : Changes
-        From `through_time`.
-    height : int
-        In pixels.
-
-    Returns
-    -------
-    plotly.graph_objects.Figure
-    """
-    table = result.table
-    starts = table["start"]
-    ends = table.index
-    overlaps_reference = (starts <= result.reference[-1]) & (ends >= result.reference[0])
-    from_reference = table["kl_reference"].mask(overlaps_reference)
-    band = result.band["kl_previous"]
-    upper: Part = {"customdata": [str(end) for end in axis_labels(ends)]}
-    lower: Part = {"yaxis": "y2", **upper}
-    traces = [
-        curve("Mean correlation", ends, table["mean_correlation"], GREY, **upper),
-        curve("First eigenvalue's share", ends, table["first_share"], GREEN, width=1, **upper),
-        steps("Regime", result.regimes, "mean_correlation", ORANGE),
-        curve("KL from the previous window", starts, table["kl_previous"], BLUE, **lower),
-        curve("KL from the reference", ends, from_reference, _PURPLE, **lower),
-        curve("95% of sampling noise", ends[[0, -1]], [band, band], BLUE, "dot", yaxis="y2"),
-    ]
-    changes = [vertical_rule(date) for date in axis_labels(result.changes.index)]
-    reference_band = horizontal_rule(result.band["kl_reference"], "dot", "y2")
-    return figure(
-        traces,
-        height,
-        xaxis={"anchor": "y2"},
-        yaxis=titled("Correlation", domain=[0.44, 1]),
-        yaxis2=titled("KL distance", domain=[0, 0.38]),
-        shapes=[*changes, reference_band],
-        hovermode="x",
     )

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaincinv, ndtri
 
-from portdep._core.arrays import TINY, Floats
+from portdep._core.arrays import Floats
 from portdep._core.parallel import spread
 from portdep._core.results import Result
 from portdep._core.text import count
-from portdep._stats.moments import standardise_gapped
 from portdep.data.dataset import Dataset
-from portdep.forecasting.correlation import LONGEST, devolatised, window_shares
-from portdep.forecasting.forecast import FEWEST_ROWS, deviations_of
+from portdep.forecasting.correlation import LONGEST
+from portdep.forecasting.forecast import FEWEST_ROWS
 from portdep.forecasting.memory import Memory
-from portdep.forecasting.volatility import forecast_volatilities
+from portdep.forecasting.undenoised import undenoised_variance
 
 LEVEL = 0.9
 _FIRST_AFTER = 126  # Days of history before the first forecast that is scored.
@@ -24,7 +23,6 @@ _MOST_CELLS = 30_000  # Months times holdings, which bounds the time. 500 holdin
 _FEWEST_SCORED = 4  # Rows. One monthly return shows no volatility, so half a year is scored then.
 _SCORED_IF_COARSE = 6
 _LEAST_COVERED = 0.8  # A month is scored if this share of the gross weight has a history.
-_POWER_STEPS = 12  # A close second eigenvalue slows this down, but then either direction serves.
 
 # Until a book has a record of its own, the range rests on a prior that counts as this many months:
 # the sampling error of a month's volatility, times a lognormal error of the forecast as on stocks.
@@ -93,32 +91,6 @@ class TrackRecord(Result):
         return self.table
 
 
-def _past_variance(values: Floats, weights: Floats, memory: Memory) -> float:
-    """The forecast of one book, without the denoising, and so without forming a matrix.
-
-    Denoising matters to weights that are chosen from the matrix, and hardly to given ones.
-    """
-    deviations = deviations_of(values[~np.isnan(values).all(axis=1)])
-    scores = devolatised(deviations, memory)
-    windows = []
-    for length, share in window_shares(memory, len(scores)).items():
-        standardised, _ = standardise_gapped(scores[-length:])
-        norms = np.maximum(np.linalg.norm(standardised, axis=0), TINY)
-        windows.append(np.sqrt(share) * standardised / norms)
-    rows = np.concatenate(windows)  # The correlation is rowsᵀ·rows.
-    rows /= np.maximum(np.linalg.norm(rows, axis=0), TINY)
-    direction = rows[np.einsum("ti,ti->t", rows, rows).argmax()]
-    for _ in range(_POWER_STEPS):
-        direction = rows.T @ (rows @ direction)
-        direction /= np.linalg.norm(direction)
-    component = rows @ direction
-    loadings = rows.T @ component / np.linalg.norm(component)
-    volatilities = forecast_volatilities(deviations, scores, loadings, memory)
-    exposures = volatilities.residual * weights
-    residual_variance = np.sum(np.square(rows @ exposures)) - (loadings @ exposures) ** 2
-    return float((volatilities.market @ weights) ** 2 + max(residual_variance, 0))
-
-
 def _month(past: Floats, future: Floats, weights: Floats, memory: Memory) -> tuple[float, float]:
     """The forecast and realised variance of the holdings that had a history, or NaN if too few."""
     counts = np.count_nonzero(~np.isnan(past), axis=0)
@@ -128,7 +100,7 @@ def _month(past: Floats, future: Floats, weights: Floats, memory: Memory) -> tup
         return np.nan, np.nan
     surprises = future[:, known] - np.nanmean(past[:, known], axis=0)
     realised = np.mean(np.square(np.nan_to_num(surprises) @ weights[known]))
-    return _past_variance(past[:, known], weights[known], memory), float(realised)
+    return undenoised_variance(past[:, known], weights[known], memory), float(realised)
 
 
 def _ratio_range(ratios: Floats, rows_per_month: int) -> tuple[float, float]:

@@ -3,13 +3,13 @@
 import math
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from datetime import date
 from typing import Any
 
 import pandas as pd
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
+from portdep.data.period import months_before
 from portdep.monitor.measuring import (
     holding,
     measure,
@@ -35,7 +35,6 @@ _METHOD = (
     "seed",
     *READING,
 )
-_MONTH_END_DAYS = 4  # A month's last trading day is less than this before its last day.
 _ROUNDING = 1e-9  # Relative. Figures from another machine differ in their last digits.
 
 
@@ -104,17 +103,9 @@ def _last_number(runs: list[Run]) -> int:
     return max((group.number for run in runs for group in run.groups), default=0)
 
 
-def _month_before(today: date) -> date:
-    """The same day of the month before, or its last day if this is a month's end."""
-    moment = pd.Timestamp(today)
-    if moment.days_in_month - moment.day < _MONTH_END_DAYS:
-        return (moment.replace(day=1) - pd.Timedelta(days=1)).date()
-    return (moment - pd.DateOffset(months=1)).date()
-
-
 def _a_month_earlier(study: Study, now: Run, store: Store) -> Basis:
     opening = "There is no earlier run"
-    day = _month_before(now.date)
+    day = months_before(now.date, 1)
     last_number = _last_number([now, *store.runs.values()])
     has_most_rows = (rows_of(study) <= pd.Timestamp(day)).mean() >= 1 / 2
     if has_most_rows:

@@ -41,6 +41,23 @@ class Verdict:
         return f"{label} {self.key}: {self.reason}"
 
 
+def limits_sentence(found: list[Verdict]) -> str:
+    """How many limits are breached or cannot be checked, or that all are kept."""
+    statuses = [verdict.status for verdict in found]
+    if not statuses:
+        return "No limits are set."
+    if set(statuses) == {KEPT}:
+        subjects = {1: "The limit is", 2: "Both limits are"}
+        return f"{subjects.get(len(found), f'All {len(found)} limits are')} kept."
+    parts = []
+    n_breached = statuses.count(BREACHED)
+    if n_breached:
+        parts.append(f"{count(n_breached, 'limit')} {'is' if n_breached == 1 else 'are'} breached")
+    if UNCHECKED in statuses:
+        parts.append(f"{count(statuses.count(UNCHECKED), 'limit')} cannot be checked")
+    return f"{listing(parts)}."
+
+
 def _percent(value: float, decimals: int) -> str:
     return f"{value:.{decimals}%}"
 

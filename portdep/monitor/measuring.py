@@ -138,7 +138,7 @@ def _twins(book: Diversification, known: list[Twins]) -> list[Twins]:
     return [pair for pair in twins if abs(pair.correlation) >= _TWINS_UNTIL]
 
 
-def measure(study: Study, known: Run | None, last_number: int) -> Run:
+def measure(study: Study, known: Run | None, last_number: int, *, with_regime: bool = True) -> Run:
     """A run on its own, with the groups' identities and the twins carried on from a known one."""
     today = rows_of(study)[-1].date()
     result = study.diversification()
@@ -151,7 +151,7 @@ def measure(study: Study, known: Run | None, last_number: int) -> Run:
     groups = with_shares(groups, result)
     _, covered = spans(rows_of(study))
     returns = study.all_rows[pd.DatetimeIndex(study.all_rows.index).normalize() <= covered[-1]]
-    regimes = regimes_of(study)
+    regimes = regimes_of(study) if with_regime else []
     return Run(
         portdep=version("portdep"),
         made=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),

@@ -140,14 +140,14 @@ def price_lines(before: Run | None, now: Run) -> list[str]:
     return lines
 
 
-def trades_line(traded: "pd.Series[float]") -> str:
-    """The purchases and sales, largest first."""
+def trades_line(traded: "pd.Series[float]", most: int = 6) -> str:
+    """The purchases and sales, largest first, naming `most` of each."""
     if traded.empty:
         return "No trades."
     parts = []
     for verb, side in (("bought", traded[traded > 0]), ("sold", -traded[traded < 0])):
         largest = side.sort_values(ascending=False, kind="stable")
         if len(largest):
-            sizes = listing(f"{name} {size:.2%}" for name, size in largest.items())
+            sizes = listing((f"{name} {size:.2%}" for name, size in largest.items()), most)
             parts.append(f"{verb} {sizes}")
     return f"Traded {traded.abs().sum():.2%} of capital: {'; '.join(parts)}."

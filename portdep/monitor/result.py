@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.results import Result
-from portdep._core.text import count, listing, printable
+from portdep._core.text import listing, printable
 from portdep.monitor import news
-from portdep.monitor.limits import BREACHED, KEPT, UNCHECKED, Verdict
+from portdep.monitor.limits import BREACHED, KEPT, UNCHECKED, Verdict, limits_sentence
 from portdep.monitor.run import Run
 
 # By figure: its label, and the factor, decimals and unit that it is printed with.
@@ -126,7 +126,7 @@ class Check(Result):
     @property
     def summary(self) -> str:
         """How the limits stand, and what moved the volatility."""
-        sentences = [self._limits_sentence, self._volatility_sentence]
+        sentences = [limits_sentence(self.verdicts), self.volatility_sentence]
         if self.days_old is not None:
             sentences.insert(
                 0, f"THE PRICES ARE {self.days_old:,} DAYS OLD, and so is every figure."
@@ -134,26 +134,8 @@ class Check(Result):
         return " ".join(sentences)
 
     @property
-    def _limits_sentence(self) -> str:
-        n_limits = len(self.verdicts)
-        if not n_limits:
-            return "No limits are set."
-        if self.passed:
-            subjects = {1: "The limit is", 2: "Both limits are"}
-            return f"{subjects.get(n_limits, f'All {n_limits} limits are')} kept."
-        statuses = [verdict.status for verdict in self.verdicts]
-        parts = []
-        n_breached = statuses.count(BREACHED)
-        if n_breached:
-            parts.append(
-                f"{count(n_breached, 'limit')} {'is' if n_breached == 1 else 'are'} breached"
-            )
-        if UNCHECKED in statuses:
-            parts.append(f"{count(statuses.count(UNCHECKED), 'limit')} cannot be checked")
-        return f"{listing(parts)}."
-
-    @property
-    def _volatility_sentence(self) -> str:
+    def volatility_sentence(self) -> str:
+        """How the volatility moved, and whether by trades or by the market."""
         row = self.table.T["volatility"]
         before, now, change, trades, market = _cells(row, "volatility")
         if self.before is None:

@@ -61,7 +61,8 @@ def _market(book: Book, market: "pd.Series[float] | None") -> Floats:
     return market.to_numpy()
 
 
-def _risk_shares(covariance: Floats, weights: Floats) -> Floats:
+def risk_shares(covariance: Floats, weights: Floats) -> Floats:
+    """Each holding's share of the variance, or NaN if the book has none."""
     contributions = weights * (covariance @ weights)
     has_risk = bets.hedged_share(covariance, weights) < 1
     return np.asarray(contributions / (contributions.sum() if has_risk else np.nan))
@@ -74,8 +75,8 @@ def _by_asset(model: RiskModel, book: Book, groups: Grouping, worst: Stress) -> 
     table = membership(book.weights, groups).assign(
         weight=weights,
         capital_share=0.0,
-        risk_share=_risk_shares(covariance, weights),
-        period_risk_share=_risk_shares(model.among(assets, model.period_covariance), weights),
+        risk_share=risk_shares(covariance, weights),
+        period_risk_share=risk_shares(model.among(assets, model.period_covariance), weights),
         worst_days_risk_share=worst.risk_share,
         volatility=model.annualised(covariance.diagonal()),
     )

@@ -83,13 +83,29 @@ class Explanation(Result):
             ]
         sentences += self._moves()
         if len(self.groups) > 1:
-            top = self.groups.iloc[0]
-            where = f"between {_named(top['group'])} and {_named(top['other'])}"
-            if top["group"] == top["other"]:
-                where = f"within {_named(top['group'])}"
-            figures = from_to(top["before"], top["after"])
-            sentences.append(f"Among groups it moved most {where}, {figures}.")
-        return " ".join([*sentences, f"The pair that moved most is {names}, {move}."])
+            sentences.append(self._groups_sentence)
+        return " ".join([*sentences, self._pair_sentence])
+
+    @property
+    def who_moved(self) -> str:
+        """One sentence: the clearest change of group, or else the largest move."""
+        if len(self.movers):
+            return self._moves()[0]
+        return self._groups_sentence if len(self.groups) > 1 else self._pair_sentence
+
+    @property
+    def _groups_sentence(self) -> str:
+        top = self.groups.iloc[0]
+        where = f"between {_named(top['group'])} and {_named(top['other'])}"
+        if top["group"] == top["other"]:
+            where = f"within {_named(top['group'])}"
+        return f"Among groups it moved most {where}, {from_to(top['before'], top['after'])}."
+
+    @property
+    def _pair_sentence(self) -> str:
+        pair = self.pairs.head(1).to_dict("records")[0]
+        move = from_to(pair["before"], pair["after"])
+        return f"The pair that moved most is {pair['asset']} and {pair['other']}, {move}."
 
     def _moves(self) -> list[str]:
         routes = list(self.movers.groupby(["left", "joined"], sort=False))[:_MOVERS_NAMED]

@@ -21,6 +21,11 @@ from portdep.regimes.stretches import MORE, PATTERN, book_figures
 if TYPE_CHECKING:
     from portdep.portfolio.grouping import Grouping
 
+HIGH = "High"
+USUAL = "Usual"
+LOW = "Low"
+
+_UNUSUAL_BY = 0.05  # A mean correlation that is closer than this to the usual one gets no label.
 _RISES_NAMED = 3
 _FALLS_NAMED = 1
 _NEARLY_ALL = 0.995  # Of a book. More would be written as 100%.
@@ -114,6 +119,20 @@ class Changes(Result):
 
     def _grouping(self) -> "Grouping":
         return self.groups() if callable(self.groups) else self.groups
+
+    @property
+    def usual_correlation(self) -> float:
+        """The mean correlation of the median row's regime."""
+        starts = self.returns.index.get_indexer(pd.Index(self.regimes["start"]))
+        lengths = np.diff(starts, append=len(self.returns))
+        return float(self.regimes["mean_correlation"].repeat(lengths).median())
+
+    @property
+    def standing(self) -> "pd.Series[str]":
+        """By regime: "High" or "Low" if its mean correlation is 0.05 from the usual, or "Usual"."""
+        excess = self.regimes["mean_correlation"] - self.usual_correlation
+        words = np.select([excess >= _UNUSUAL_BY, excess <= -_UNUSUAL_BY], [HIGH, LOW], USUAL)
+        return pd.Series(words, self.regimes.index, dtype="str", name="standing")
 
     @property
     def summary(self) -> str:
@@ -217,6 +236,20 @@ class Changes(Result):
         elif dates.dtype.kind in "iuf" and str(date).isdecimal():
             return int(np.abs(dates.to_numpy() - int(date)).argmin())
         raise InputError(f"There is no change at {date!r}. Choose {listing(map(day, dates))}.")
+
+    def nearest(self, date: Any = None) -> Any:
+        """Find the change that `explain` takes a date to mean.
+
+        Parameters
+        ----------
+        date : str, date or row label, optional
+
+        Returns
+        -------
+        label
+            The first row of its regime.
+        """
+        return self.changes.index[self._nearest(date)]
 
     def explain(self, date: Any = None) -> Explanation:
         """Name the groups and pairs that moved most at one change.

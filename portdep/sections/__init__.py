@@ -4,7 +4,9 @@ Each function takes a `Study` and gives a `Section`. Printing that shows its wor
 """
 
 from portdep.sections.blocks import Section
+from portdep.sections.changing import what_if
 from portdep.sections.data import about_data, coverage
+from portdep.sections.news import recent_changes
 from portdep.sections.noise import before_and_after, denoiser_plane, denoisers, spectrum
 from portdep.sections.pairs import leads, pair, pair_tests
 from portdep.sections.risk import (
@@ -12,6 +14,7 @@ from portdep.sections.risk import (
     allocations,
     bets,
     exposures,
+    holdings,
     replay,
     representatives,
     track_record,
@@ -20,12 +23,14 @@ from portdep.sections.risk import (
 )
 from portdep.sections.structure import closest, comparison, groups, network, nonlinear, tree_map
 from portdep.sections.time import changes, what_changed, window_map
+from portdep.sections.today import at_a_glance, limits, not_covered, regime_now, risk_picture
 
 __all__ = [
     "Section",
     "about_data",
     "active_risk",
     "allocations",
+    "at_a_glance",
     "before_and_after",
     "bets",
     "changes",
@@ -36,18 +41,25 @@ __all__ = [
     "denoisers",
     "exposures",
     "groups",
+    "holdings",
     "leads",
+    "limits",
     "network",
     "nonlinear",
+    "not_covered",
     "pair",
     "pair_tests",
+    "recent_changes",
+    "regime_now",
     "replay",
     "representatives",
+    "risk_picture",
     "spectrum",
     "track_record",
     "trades",
     "tree_map",
     "what_changed",
+    "what_if",
     "window_map",
     "worst_days",
 ]

@@ -1,21 +1,55 @@
 """Each column's heading, number format and meaning."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from portdep.denoising.titles import DENOISER_TITLES
+from portdep.dependence.measures import MEASURES
+
+__all__ = ["ALLOCATION_TITLES", "DENOISER_TITLES", "RISK_TITLES", "TERMS", "TEST_TITLES", "Term"]
+
+RISK_TITLES = {
+    "forecast": "Forecast for the coming month",
+    **{name: f"Whole period: {title}" for name, title in DENOISER_TITLES.items()},
+    "sample": "Whole period, as it was",
+}
+ALLOCATION_TITLES = {
+    "current": "Current",
+    "equal": "Equal weights",
+    "inverse_volatility": "Inverse volatility",
+    "minimum_variance": "Minimum variance",
+    "hrp": "Hierarchical risk parity",
+}
+TEST_TITLES = {
+    "dcor": "Distance correlation",
+    "feuerverger": "Feuerverger",
+    "kankainen": "Kankainen",
+    "hsic": "Kernel covariance (HSIC)",
+    "coco": "Constrained covariance",
+    "kcc": "Kernel canonical correlation",
+    "nocco": "Normalised kernel covariance",
+}
 
 
 @dataclass(frozen=True)
 class Term:
-    """A column. One that explains itself has no meaning."""
+    """A column. One that explains itself has no meaning. `titles` replace keys in its cells."""
 
     column: str
     heading: str
     form: str = ".3g"
     meaning: str = ""
+    titles: Mapping[str, str] = field(default_factory=dict)
 
 
 TERMS = {
     term.column: term
     for term in [
+        Term("method", "Method", titles=DENOISER_TITLES),
+        Term("allocation", "Allocation", titles=ALLOCATION_TITLES),
+        Term("measure", "Measure", titles={key: one.title for key, one in MEASURES.items()}),
+        Term("test", "Test", titles=TEST_TITLES),
+        Term("purpose", "What it does"),
         Term("dependence", "Dependence", ".3f", "The measure itself; 1 is the strongest."),
         Term("distance", "Distance", ".3f", "0 for assets that move as one, up to 1."),
         Term("correlation", "Correlation", ".2f", "Pearson's linear correlation."),

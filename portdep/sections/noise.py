@@ -1,11 +1,17 @@
 """Sections on noise and denoisers."""
 
-from math import isfinite
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
 
 import portdep
 from portdep import figures
 from portdep._core.text import count
+from portdep.data.dataset import Dataset
+from portdep.denoising.titles import title_of
 from portdep.sections.blocks import Chart, Section, Table
+from portdep.study.memo import remembered
 from portdep.study.study import Study
 
 
@@ -17,49 +23,68 @@ def spectrum(study: Study) -> Section:
     return Section.of(result, chart, Table("Eigenvalues", result.to_frame(), 0))
 
 
-def denoiser_plane(study: Study) -> Section:
-    """The verdict on the denoisers."""
-    result = study.stability()
+def denoiser_plane(study: Study, window: int | None = None) -> Section:
+    """The verdict on the denoisers, each fitted on `window` rows at a time."""
+    result = study.stability(window=window)
     caption = (
-        "Lower is steadier. Further right discards more of the sample; the star discards only its "
-        "noise."
+        "Lower is steadier from one period to the next. Further right discards more of the data; "
+        "the star discards only its noise."
     )
+    if not np.isfinite(result.table["information_lost"]).any():
+        caption = "Lower is steadier from one period to the next. Further left predicts better."
     return Section.of(result, Chart(figures.stability_plane(result), caption))
 
 
-def denoisers(study: Study) -> Section:
+def denoisers(study: Study, window: int | None = None) -> Section:
     """The verdict, with every figure."""
-    result = study.stability()
+    result = study.stability(window=window)
     notes = list(result.notes)
-    if isfinite(result.expected.sample_to_true):
+    if np.isfinite(result.expected.sample_to_true):
         notes.append(
             f"The ideal information lost is {result.expected.sample_to_true:.3g} on Gaussian data; "
             "fat tails raise it."
         )
-    purposes = [f"{name}: {portdep.DENOISERS[name].purpose}" for name in result.table.index]
-    notes.append(" ".join(purposes))
-    table = Table("Methods", result.table.sort_values("held_out_loss"))
-    return Section(result.summary, [*denoiser_plane(study).blocks, table], notes, result)
+    ranked = result.table.sort_values("held_out_loss")
+    purposes = [portdep.DENOISERS[name].purpose for name in ranked.index]
+    blocks = [
+        *denoiser_plane(study, window).blocks,
+        Table("Methods, the best first", ranked),
+        Table("What each method does", pd.DataFrame({"purpose": purposes}, ranked.index)),
+    ]
+    return Section(result.summary, blocks, notes, result)
 
 
-def before_and_after(study: Study) -> Section:
-    """The latest window's matrix, raw and under the chosen denoiser or else the best."""
-    method, raw, denoised = study.latest_window()
+@remembered
+def _denoised(study: Study, method: str, dates: tuple[Hashable, ...] | None) -> pd.DataFrame:
+    """The matrix of some rows, or of the whole period."""
+    data = study.data if dates is None else Dataset(study.data.returns.loc[list(dates)], [])
+    return portdep.denoise(data, method, rng=study.spec.seed)
+
+
+def before_and_after(study: Study, window: int | None = None) -> Section:
+    """The latest window's matrix, raw and under the chosen denoiser or else the best.
+
+    The downloads are that denoiser's matrix of the whole period, and the one in the picture.
+    """
+    verdict = study.stability(window=window)
+    method = study.spec.denoiser or verdict.best
+    dates = verdict.coverage.dates[-verdict.window :]
+    raw = _denoised(study, "sample", tuple(dates))
+    denoised = _denoised(study, method, tuple(dates))
     order = portdep.cluster(((1 - denoised) / 2) ** 0.5, n_clusters=1).order
-    picture = figures.matrices({"Sample": raw, method: denoised}, order, height=380)
+    title = title_of(method)
+    picture = figures.matrices({"As measured": raw, title: denoised}, order, height=380)
     moved = float((denoised - raw).abs().to_numpy().mean())
-    verdict = study.stability()
-    rows = count(verdict.window, "row") + verdict.coverage.early_end
+    rows = count(verdict.window, study.data.row_name)
     # The rows are in the finding. Only gaps in them leave more to say.
-    has_gaps = (
-        study.data.returns.loc[verdict.coverage.dates[-verdict.window :]].isna().any(axis=None)
-    )
-    notes = list(denoised.attrs["notes"]) if has_gaps else []
+    has_gaps = study.data.returns.loc[dates].isna().any(axis=None)
     return Section(
-        f"On the last {rows}, {method} moves a correlation by {moved:.3f} on average.",
+        f"On the last {rows}{verdict.coverage.early_end}, the {title} method moves a correlation "
+        f"by {moved:.3f} on average.",
         [
             Chart(picture, "Speckle that disappears was noise."),
-            Table("Denoised matrix", denoised, 0),
+            Table("Denoised matrix, whole period", _denoised(study, method, None), 0),
+            Table(f"Denoised matrix, last {rows}", denoised, 0),
         ],
-        notes,
+        list(denoised.attrs["notes"]) if has_gaps else [],
     )

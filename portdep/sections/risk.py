@@ -6,10 +6,15 @@ from dataclasses import asdict
 import pandas as pd
 
 from portdep import figures
+from portdep._core.text import count, listing
 from portdep.data.period import When, span
+from portdep.figures.names import shortened
 from portdep.sections.blocks import Block, Chart, Section, Table
+from portdep.sections.glossary import RISK_TITLES
+from portdep.sections.today import EQUAL_WEIGHTS
 from portdep.study.study import Study
 
+_LARGEST_NAMED = 3
 _TRADE_TITLES = {"add": "Add", "top_up": "Top up", "trim": "Trim", "swap": "Swap"}
 
 
@@ -18,7 +23,7 @@ def _headline(study: Study) -> pd.DataFrame:
     past = asdict(result.whole_period)
     rows = {}
     if study.spec.method != "sample":
-        title = "Next month" if result.is_forecast else f"Whole period, by {study.spec.method}"
+        title = "Next month" if result.is_forecast else RISK_TITLES[study.spec.method]
         rows[title] = {name: getattr(result, name) for name in past}
     rows["Whole period"] = past
     table = pd.DataFrame(rows).T.assign(net=result.net, gross=result.gross).dropna(axis=1)
@@ -26,22 +31,45 @@ def _headline(study: Study) -> pd.DataFrame:
 
 
 def bets(study: Study) -> Section:
-    """The volatility, the number of bets, and where the risk is."""
+    """The volatility, the number of bets, and the pairs that are nearly one."""
     result = study.diversification()
-    holdings = result.by_asset.drop(columns=["group", "capital_share"])
     # The pairs elsewhere are correlations of the past, so this one needs a label of its own.
     label = "coming_correlation" if result.is_forecast else "denoised_correlation"
     twins = result.twins.rename(columns={"correlation": label})
-    caption = "A coloured bar longer than its grey one carries more than its share of the risk."
-    equal = "No weights were given, so all assets are held equally."
     return Section.of(
         result,
         Table("The book", _headline(study)),
-        Chart(figures.risk_shares(result), caption),
-        Table("Holdings", holdings.rename(columns={"name": "group"}), 10),
-        Table("Groups", result.by_group, 0),
         Table("Pairs that are nearly one bet", twins, 8, pairs=True),
-        notes=[equal] if study.weights is None else [],
+        notes=[EQUAL_WEIGHTS] if study.weights is None else [],
+    )
+
+
+def holdings(study: Study) -> Section:
+    """Every group and every holding, by its share of the risk. Those not covered come last."""
+    result = study.diversification()
+    uncovered = study.risk_model().book(study.weights, study.spec.nav).uncovered
+    table = result.by_asset.drop(columns=["group", "capital_share"])
+    table = table.rename(columns={"name": "group"})
+    if len(uncovered):
+        table = pd.concat([table, uncovered.to_frame("weight").assign(group="Not covered")])
+    groups = result.by_group.set_index("name").rename_axis("group")
+    groups = groups[["holdings", *groups.columns.drop("holdings")]]
+    shares = result.by_asset["risk_share"].loc[lambda share: share > 0]
+    finding = f"The book has {count(len(table), 'position')}."
+    if len(shares) > _LARGEST_NAMED:
+        largest = shares.head(_LARGEST_NAMED)
+        weight = result.by_asset["capital_share"][largest.index].sum()
+        finding += (
+            f" The largest risks are {listing(largest.index)}: {largest.sum():.0%} of the risk, "
+            f"on {weight:.0%} of the capital."
+        )
+    return Section(
+        shortened(finding, table.index),
+        [
+            Table("Groups", groups, len(groups)),
+            Table("Holdings", table.rename_axis("asset"), len(table)),
+        ],
+        result=result,
     )
 
 
@@ -74,7 +102,10 @@ def exposures(study: Study) -> Section:
     if study.spec.factors is None:
         return Section("Name some factors, such as VTI, TLT and DBC, to see what drives the book.")
     result = study.exposures()
-    return Section.of(result, Table("Betas, with standard errors", result.to_frame(), form=".2f"))
+    return Section.of(
+        result,
+        Table("Betas, with standard errors", result.to_frame(), len(result.to_frame()), form=".2f"),
+    )
 
 
 def replay(study: Study, periods: Sequence[tuple[When, When]] = ()) -> Section:
@@ -108,8 +139,10 @@ def trades(study: Study, rank_by: str | None = None) -> Section:
     for trade, title in _TRADE_TITLES.items():
         table: pd.DataFrame = getattr(result, trade)
         columns = ["into", *changes] if "into" in table else changes
-        blocks.append(Table(f"{title} {result.size:.0%}", table[columns], 5, half=True))
-    blocks.append(Table("Drop", result.drop[changes], 5, half=True))
+        blocks.append(
+            Table(f"{title} {result.size:.0%}", table[columns], 5, half=True, kind=f"trade:{trade}")
+        )
+    blocks.append(Table("Drop", result.drop[changes], 5, half=True, kind="trade:drop"))
     if result.suggestions:
         weights = result.suggestions[0].weights.rename_axis("ticker").to_frame()
         blocks.append(Table("Weights after the best trade", weights, 0))
@@ -121,7 +154,7 @@ def allocations(study: Study) -> Section:
     result = study.allocation()
     largest_first = (-result.weights.abs().max(axis=1)).argsort(kind="stable")
     weights = Table("Weights", result.weights.iloc[largest_first], 10)
-    return Section.of(result, Table("Walked forward", result.table), weights)
+    return Section.of(result, Table("Tried on the past", result.table, kind="allocations"), weights)
 
 
 def representatives(study: Study, k: int | None = None) -> Section:

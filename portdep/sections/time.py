@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from portdep import figures
+from portdep._core.text import count, day
 from portdep.data.period import limits, spans
 from portdep.dependence.measures import MEASURES
 from portdep.sections.blocks import Block, Chart, Section, Table
@@ -25,20 +26,44 @@ def _book_now(regimes: pd.DataFrame) -> str:
     )
 
 
-def changes(study: Study) -> Section:
-    """The regimes, newest first, and the distances through time."""
+def _in_period(study: Study, date: str | None) -> str | None:
+    """A date, unless it lies outside the period, as one chosen under another period may."""
+    rows = study.data.returns.index
+    if not date or not isinstance(rows, pd.DatetimeIndex):
+        return date or None
+    first, last = limits(date[:10], date[:10])
+    assert first is not None
+    assert last is not None
+    return date if first <= rows[-1] and rows[0] <= last else None
+
+
+def _chosen_change(study: Study, date: str | None) -> Any:
+    """The change nearest a date. Without one in the period, it is the latest."""
     result = study.through_time()
+    exact = [change for change in result.changes.index if day(change) == date]
+    date = _in_period(study, date)
+    return exact[0] if exact else result.nearest(date[:10] if date else None)
+
+
+def changes(study: Study, date: str | None = None) -> Section:
+    """The regimes, newest first, and the distances through time. The change at `date` is marked."""
+    result = study.through_time()
+    is_chosen = len(result.changes) and _in_period(study, date)
+    chosen = _chosen_change(study, date) if is_chosen else None
+    window = count(result.window, study.data.row_name)
     caption = (
-        f"Dashed lines mark the changes. Thin curves are over the {result.window:,} rows up to "
-        "each date, so they lag. Dotted lines are sampling noise."
+        "Each band is a regime, and each upright line a change. Orange bands have unusually high "
+        f"correlation, and blue ones low. Thin curves cover {window} at a time, so they lag. "
+        "Below, the KL distance says how unlike two correlation matrices are."
     )
     regimes = result.regimes.copy()
+    regimes.insert(2, "standing", result.standing)
     regimes.insert(2, "began_with", ["", *result.changes["kind"]])
     if "effective_bets" not in regimes:
         regimes = regimes.rename(columns={"volatility": "median_volatility"})
     blocks: list[Block] = [
-        Chart(figures.kl_through_time(result), caption, "time"),
-        Table("Regimes", regimes.iloc[::-1], _MOST_REGIMES),
+        Chart(figures.kl_through_time(result, chosen=chosen), caption, "time"),
+        Table("Regimes", regimes.iloc[::-1], _MOST_REGIMES, kind="changes"),
         Table("Changes", result.changes.rename(columns={"strength": "alarm"}), 0),
         Table("Windows", result.table, 0),
     ]
@@ -50,9 +75,14 @@ def what_changed(study: Study, date: str | None = None) -> Section:
     history = study.through_time()
     if history.changes.empty:
         return Section("No change was found, so there is none to explain.")
-    result = history.explain(date[:10] if date else None)
+    result = history.explain(_chosen_change(study, date))
     order = [asset for asset in study.tree().order if asset in result.before]
-    matrices = {"Before": result.before, "After": result.after}
+    place = history.changes.index.get_indexer(pd.Index([result.date]))[0]
+    old, new = (
+        f"{day(regime['start'])} to {day(regime['end'])}"
+        for regime in history.regimes.iloc[place : place + 2].to_dict("records")
+    )
+    matrices = {f"Before: {old}": result.before, f"After: {new}": result.after}
     blocks: list[Block] = [
         Chart(figures.matrices(matrices, order), "Both in the order of the whole period's tree.")
     ]
@@ -69,15 +99,18 @@ def what_changed(study: Study, date: str | None = None) -> Section:
 
 
 def _window_end(study: Study, date: str | None) -> Any:
-    """The end of the last window up to a date, or else of the first after the largest change."""
+    """The end of the first window after a change, by default the largest, or the last to a date."""
     result = study.through_time()
     ends = result.table.index
-    if date:
+    date = _in_period(study, date)
+    exact = [change for change in result.changes.index if day(change) == date]
+    if date and not exact:
         _, latest = limits(None, date[:10])
         return ends[max(int((ends <= latest).sum()) - 1, 0)]
     if result.changes.empty:
         return ends[-1]
-    n_earlier = int((result.table["start"] < result.changes["size"].idxmax()).sum())
+    change = exact[0] if exact else result.changes["size"].idxmax()
+    n_earlier = int((result.table["start"] < change).sum())
     return ends[min(n_earlier, len(ends) - 1)]
 
 

@@ -1,0 +1,216 @@
+"""Sections on today: the figures at a glance, the risk picture, the limits and the gaps."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from portdep._core.labels import short_names
+from portdep._core.text import count, day, listing
+from portdep.figures.names import shortened
+from portdep.figures.risk import risk_picture as draw_risk
+from portdep.monitor.limits import BREACHED, KEPT, UNCHECKED, Verdict, limits_sentence, verdicts
+from portdep.monitor.measuring import measure
+from portdep.portfolio.paths import Paths, paths
+from portdep.portfolio.result import Diversification
+from portdep.sections.blocks import Chart, Section, Table
+from portdep.sections.glossary import TERMS, Term
+from portdep.sections.tiles import Tile, Tiles
+from portdep.study.memo import remembered
+from portdep.study.study import Study
+
+EQUAL_WEIGHTS = "No weights were given, so all assets are held equally."
+RISK_CAPTION = (
+    "Each bar is a share of the book's risk, divided among its holdings. A bar that runs past its "
+    "diamond takes more of the risk than of the capital."
+)
+
+_PATH = "The line is today's holdings, month by month over the last year."
+_TILE_NAME = 44  # Characters: two lines of a tile.
+_REGIME_YEARS = 2
+_NAMED = 4  # Holdings in a sentence.
+_STATUSES = {BREACHED: "Breached", UNCHECKED: "Cannot be checked", KEPT: "Kept"}
+_LIMITS = {
+    "max_volatility": "Volatility",
+    "max_tracking_error": "Tracking error",
+    "min_bets": "Independent bets",
+    "max_group_share": "Risk in one group",
+    "max_price_age_days": "Age of prices",
+    "max_unmeasured": "Holdings without prices",
+}
+
+
+@remembered
+def book_paths(study: Study) -> Paths:
+    """The book's figures over the last year."""
+    model = study.risk_model()
+    book = model.book(study.weights, study.spec.nav)
+    return paths(model, book, study.benchmark, study.spec.seed)
+
+
+@dataclass(frozen=True)
+class Largest:
+    """The group with most of the risk or, in a book without groups, the holding."""
+
+    kind: str
+    name: str
+    path: "pd.Series[float]"
+
+    @classmethod
+    def of(cls, book: Diversification, past: Paths) -> "Largest":
+        """With the share of the same members on each date."""
+        held = book.by_asset[book.by_asset.index.isin(past.risk_shares.columns)]
+        if not book.is_grouped:
+            return cls("holding", str(held.index[0]), past.risk_shares[held.index[0]])
+        groups = book.by_group[book.by_group.index > 0]
+        members = held.index[held["group"] == groups.index[0]]
+        path = past.risk_shares[members].sum(axis=1, min_count=1)
+        return cls("group", shortened(groups["name"].iloc[0], held.index), path)
+
+
+def _against_a_month_ago(path: "pd.Series[float]", form: str, when: str) -> str:
+    if len(path) < 2 or path.iloc[-2:].isna().any():
+        return "Too little history to compare"
+    before, now = (format(value, form) for value in path.iloc[-2:])
+    if before == now:
+        return f"The same as {when}"
+    return f"{'Up' if path.iloc[-1] > path.iloc[-2] else 'Down'} from {before} {when}"
+
+
+def last_step(study: Study) -> str:
+    """When the last date but one of a path was. Rows that are longer than a month set it."""
+    unit = study.data.row_name
+    return f"a {unit} ago" if unit in ("quarter", "year") else "a month ago"
+
+
+def at_a_glance(study: Study) -> Section:
+    """The volatility, the tracking error, the bets and the largest group, each with its path."""
+    book = study.diversification()
+    past = book_paths(study)
+    horizon = "forecast for the coming month" if book.is_forecast else "over the whole period"
+
+    def tile(name: str, label: str, path: "pd.Series[float]", form: str, meaning: str) -> Tile:
+        value = "–" if np.isnan(path.iloc[-1]) else format(path.iloc[-1], form)
+        detail = _against_a_month_ago(path, form, last_step(study))
+        return Tile(name, label, value, detail, f"{meaning} {_PATH}", path)
+
+    meaning = f"How much the book's value swings in a year, {horizon}."
+    volatility = tile("volatility", "Volatility", past.figures["volatility"], ".1%", meaning)
+
+    meaning = f"How far the book's return strays from the benchmark's in a year, {horizon}."
+    path = past.figures["tracking_error"]
+    tracking = Tile("tracking_error", "Tracking error", "–", "Choose a benchmark", meaning)
+    if book.benchmark is not None:
+        tracking = tile("tracking_error", "Tracking error", path, ".1%", meaning)
+
+    meaning = TERMS["effective_bets"].meaning
+    bets = tile("bets", "Independent bets", past.figures["effective_bets"], ".1f", meaning)
+
+    largest = Largest.of(book, past)
+    meaning = f"The share of the book's risk that comes from one {largest.kind}."
+    share = tile("largest_group", f"Largest {largest.kind}", largest.path, ".0%", meaning)
+    (name,) = short_names([largest.name], _TILE_NAME)
+    share = replace(share, detail=f"Of the risk, in {name}. {share.detail}")
+
+    notes = [EQUAL_WEIGHTS] if study.weights is None else []
+    return Section.of(book, Tiles([volatility, tracking, bets, share]), notes=notes)
+
+
+def regime_now(study: Study) -> Section:
+    """The present regime of correlation, among all the assets."""
+    result = study.through_time()
+    now = result.regimes.iloc[-1]
+    value = f"{result.standing.iloc[-1]} correlation"
+    detail = f"{now['mean_correlation']:z.2f} since {day(now['start'])}"
+    if len(result.changes):
+        detail += f", against a usual {result.usual_correlation:z.2f}"
+    else:
+        value = "No change found"
+    path = result.table["mean_correlation"]
+    n_rows = round(_REGIME_YEARS * study.data.per_year)
+    path = path[path.index.isin(study.data.returns.index[-n_rows:])]
+    meaning = (
+        "The mean correlation among all the assets since it last changed by more than noise. The "
+        f"line is that mean over {count(result.window, study.data.row_name)} at a time, in the "
+        "last two years."
+    )
+    tile = Tile("regime", "Regime", value, detail, meaning, path)
+    return Section.of(result, Tiles([tile]))
+
+
+def _most_out_of_line(book: Diversification) -> str:
+    parts = book.by_group.set_index("name") if book.is_grouped else book.by_asset
+    parts = parts.dropna(subset="risk_share")
+    if parts.empty:
+        return "The holdings hedge each other exactly, so there is no risk to divide."
+
+    def shares(place: int) -> str:
+        part = parts.iloc[place]
+        return (
+            f"{part.name} carries {part['risk_share']:z.0%} of the risk on "
+            f"{part['capital_share']:.0%} of the capital."
+        )
+
+    sentences = [shares(0)]
+    if parts["risk_share"].iloc[-1].round(2) < 0:
+        hedge = parts.iloc[-1]
+        sentences.append(f"The largest hedge is {hedge.name}, at {hedge['risk_share']:.0%}.")
+    return shortened(" ".join(sentences), book.by_asset.index)
+
+
+def risk_picture(study: Study) -> Section:
+    """The risk by group and by holding, in one picture."""
+    book = study.diversification()
+    chart = Chart(draw_risk(book), RISK_CAPTION)
+    notes = [EQUAL_WEIGHTS] if study.weights is None else []
+    return Section(_most_out_of_line(book), [chart], notes, book)
+
+
+@remembered
+def _verdicts(study: Study, today: Any) -> list[Verdict]:
+    """`today` is only a key, since the age of prices is one of the limits."""
+    return verdicts(study, measure(study, None, 0, with_regime=False))
+
+
+def limits(study: Study) -> Section:
+    """How the book stands against each of its limits, the breached ones first."""
+    found = _verdicts(study, pd.Timestamp.now().date()) if study.spec.limits.plain() else []
+    found = sorted(found, key=lambda verdict: list(_STATUSES).index(verdict.status))
+    rows = [
+        (verdict.key, verdict.status, verdict.reason[0].upper() + verdict.reason[1:])
+        for verdict in found
+    ]
+    frame = pd.DataFrame(rows, columns=["limit", "status", "finding"])
+    terms = [Term("limit", "Limit", titles=_LIMITS), Term("status", "Status", titles=_STATUSES)]
+    return Section(limits_sentence(found), [Table("Limits", frame, own_terms=terms)])
+
+
+def not_covered(study: Study) -> Section:
+    """The holdings that no figure counts, and those whose prices have stopped."""
+    book = study.risk_model().book(study.weights, study.spec.nav)
+    stopped = study.risk_model().stopped
+    stopped = stopped[stopped.index.isin(book.weights.index)]
+
+    def largest_first(weights: "pd.Series[float]") -> "pd.Series[float]":
+        return weights.sort_values(key=abs, ascending=False, kind="stable")
+
+    def named(weights: "pd.Series[float]") -> str:
+        sizes = (f"{name} ({weight:.1%})" for name, weight in weights.items())
+        return shortened(listing(sizes, _NAMED), [*book.weights.index, *book.uncovered.index])
+
+    missing = largest_first(book.uncovered)
+    stale = largest_first(book.weights[stopped.index])
+    sentences = []
+    if len(missing):
+        sentences.append(
+            f"No figure counts {named(missing)}, for want of prices. The figures cover "
+            f"{1 - book.left_out:.1%} of the book, so its risk may be higher."
+        )
+    if len(stale):
+        sentences.append(f"Prices have stopped for {named(stale)}, so that risk is out of date.")
+    reasons = [book.set_aside[name] for name in missing.index]
+    reasons += [f"counted, but its prices stopped on {day(stopped[name])}" for name in stale.index]
+    frame = pd.concat([missing, stale]).to_frame("weight").assign(reason=reasons)
+    table = Table("Holdings that are not covered", frame.rename_axis("asset"))
+    return Section(" ".join(sentences) or "The figures cover every holding.", [table])
