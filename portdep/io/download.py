@@ -1,10 +1,11 @@
 """Prices for a list of tickers, in one currency if that is asked for."""
 
+import calendar
 import csv
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 
@@ -16,14 +17,18 @@ from portdep._core.text import count, day, listing, set_aside_notes
 from portdep.data.notes import with_notes
 from portdep.data.period import When, limits
 from portdep.io import yahoo
+from portdep.io.exchange_rates import is_currency_pair, major_unit
 
 MAX_TICKERS = 10_000
 # yfinance puts a symbol into its URL unescaped.
 _SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}")
 _CURRENCY_CODE = re.compile("[A-Z]{3}")
-# Some exchanges quote in hundredths of their currency, such as pence.
-_MINOR_UNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ILA": "ILS", "USX": "USD"}
 _EARLIEST = pd.Timestamp("1970-01-05")  # The first Monday of Unix time, in which Yahoo is asked.
+
+
+def _list_rows() -> list[dict[str, str]]:
+    lines = (files("portdep_data") / "ticker_lists.csv").read_text().splitlines()
+    return list(csv.DictReader(lines))
 
 
 def ticker_lists() -> dict[str, list[str]]:
@@ -39,16 +44,24 @@ def ticker_lists() -> dict[str, list[str]]:
     >>> {name: len(tickers) for name, tickers in ticker_lists().items()}
     {'dow30': 30, 'sector_etfs': 11, 'multi_asset': 14}
     """
-    lines = (files("portdep_data") / "ticker_lists.csv").read_text().splitlines()
-    return {name: tickers.split() for name, tickers in csv.reader(lines[1:])}
+    return {row["list"]: row["tickers"].split() for row in _list_rows()}
 
 
-def _symbols(tickers: str | Iterable[str]) -> list[str]:
-    """Each symbol once, with a named list replaced by its tickers."""
+def ticker_list_dates() -> dict[str, str]:
+    """The date of each list that follows an index, whose members change. Other lists have none."""
+    return {row["list"]: row["as_of"] for row in _list_rows() if row["as_of"]}
+
+
+def _words(tickers: str | Iterable[str]) -> list[str]:
     text = tickers if isinstance(tickers, str) else " ".join(map(str, tickers))
+    return re.findall(r"[^\s,;]+", text)
+
+
+def _symbols(words: list[str]) -> list[str]:
+    """Each symbol once, with a named list replaced by its tickers."""
     lists = ticker_lists()
     symbols: list[str] = []
-    for word in re.findall(r"[^\s,;]+", text):
+    for word in words:
         symbols += lists.get(word.lower(), [word.upper()])
     symbols = list(dict.fromkeys(symbols))
     wrong = [repr(symbol) for symbol in symbols if not _SYMBOL.fullmatch(symbol)]
@@ -63,43 +76,77 @@ def _symbols(tickers: str | Iterable[str]) -> list[str]:
     return symbols
 
 
-@dataclass
-class _Downloader:
-    """Gets tickers one at a time, and stops asking Yahoo once it cannot be reached."""
+def _list_notes(words: list[str]) -> list[str]:
+    asked = {word.lower() for word in words}
+    return [
+        f"{name} lists the index's members as of {date}, whatever the period."
+        for name, date in ticker_list_dates().items()
+        if name in asked
+    ]
 
-    since: pd.Timestamp
-    session: Any
-    unreachable: DownloadError | None = field(default=None, init=False)
 
-    def quotes(self, symbol: str) -> yahoo.Quotes:
-        quotes = yahoo.cached(symbol, self.since)
-        if quotes is not None:
-            return quotes
-        if self.unreachable:
-            raise self.unreachable
-        try:
-            return yahoo.fetch(symbol, self.since, self.session)
-        except yahoo.Unreachable as error:
-            self.unreachable = error
-            raise
+class _Converter:
+    """Converts prices to one currency, and keeps account of those that had no rate."""
 
-    def converted(self, quotes: yahoo.Quotes, currency: str) -> "pd.Series[float]":
-        """At each day's own rate. A day with no rate has no price."""
-        own = _MINOR_UNITS.get(quotes.currency, quotes.currency)
-        closes = quotes.closes / (100 if quotes.currency in _MINOR_UNITS else 1)
-        if own == currency:
-            return closes
+    def __init__(self, client: yahoo.Client, currency: str) -> None:
+        self._client = client
+        self._currency = currency
+        self._rates: dict[str, pd.Series[float]] = {}
+        self._failures: dict[str, str] = {}
+        self._losses: dict[str, list[str]] = defaultdict(list)  # The symbols, by the cause.
+
+    def _rates_from(self, own: str) -> "pd.Series[float]":
+        """Asked for once, however many assets need them."""
         if not _CURRENCY_CODE.fullmatch(own):
             raise DownloadError("its currency is unknown")
-        try:
-            rates = self.quotes(f"{own}{currency}=X").closes
-        except DownloadError as error:
-            raise DownloadError(f"no {own} to {currency} rate: {error}") from None
-        return closes * rates.reindex(closes.index)
+        if own not in self._rates and own not in self._failures:
+            try:
+                self._rates[own] = self._client.quotes(f"{own}{self._currency}=X").closes
+            except DownloadError as error:
+                self._failures[own] = str(error)
+        if own in self._failures:
+            raise DownloadError(f"no {own} to {self._currency} rate: {self._failures[own]}")
+        return self._rates[own]
+
+    def convert(
+        self, symbol: str, closes: "pd.Series[float]", quoted_in: str
+    ) -> "pd.Series[float]":
+        """At each day's closing rate. A day with no rate has no price."""
+        own, units = major_unit(quoted_in)
+        closes = closes / units
+        if own == self._currency:
+            return closes
+        rates = self._rates_from(own)
+        pair = f"{own} to {self._currency}"
+        converted = (closes * rates.reindex(closes.index)).dropna()
+        if converted.empty:
+            raise DownloadError(f"no {pair} rate in this period")
+
+        lost = closes.index.difference(converted.index)
+        is_before = lost < rates.index[0]
+        is_after = lost > rates.index[-1]
+        between = lost[~is_before & ~is_after]
+        causes = []
+        if is_before.any():
+            causes.append(f"{pair} rates begin on {day(rates.index[0])}, which cuts earlier prices")
+        if is_after.any():
+            causes.append(f"{pair} rates end on {day(rates.index[-1])}, which cuts later prices")
+        if len(between):
+            dates = listing(map(day, between), 3)
+            causes.append(f"{pair} rates are missing on {dates}, which leaves gaps in the prices")
+        for cause in causes:
+            self._losses[cause].append(symbol)
+        return converted
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done, and what it cost."""
+        losses = [f"Yahoo's {cause} of {listing(names)}." for cause, names in self._losses.items()]
+        return [f"Prices are in {self._currency}, converted at each day's closing rate.", *losses]
 
 
 def _mixed_currency_notes(currencies: dict[str, str]) -> list[str]:
-    quoted = pd.Series(currencies).replace(_MINOR_UNITS)
+    quoted = pd.Series({symbol: major_unit(unit)[0] for symbol, unit in currencies.items()})
     groups = [f"{code} ({listing(group.index, 3)})" for code, group in quoted.groupby(quoted)]
     if len(groups) < 2:
         return []
@@ -126,7 +173,7 @@ def download_prices(
     start, end : str or date, optional
         Both are included. The default is the whole history since 1970.
     currency : str, optional
-        A code such as "EUR" to convert every price to.
+        A code such as "EUR" to convert every price to, at each day's closing rate.
     session : optional
         A requests or curl_cffi session for yfinance to use.
 
@@ -136,7 +183,8 @@ def download_prices(
         A ticker that fails is left out, and named with its reason in ``.attrs["notes"]`` and in a
         `DownloadWarning`. If all fail, `DownloadError` is raised.
     """
-    symbols = _symbols(tickers)
+    words = _words(tickers)
+    symbols = _symbols(words)
     first, last = limits(start, end)
     if first is not None and last is not None and first > last:
         raise InputError(f"The start, {start}, is after the end, {end}.")
@@ -147,18 +195,22 @@ def download_prices(
                 f"The currency must be a three-letter code such as USD, not {currency!r}."
             )
 
-    downloader = _Downloader(first or _EARLIEST, session)
+    client = yahoo.Client(first or _EARLIEST, session)
+    converter = _Converter(client, currency) if currency else None
     closes = {}
     currencies = {}
     failed: dict[Hashable, str] = {}
     for done, symbol in enumerate(symbols):
         checkpoint("Downloading", done, len(symbols))
         try:
-            quotes = downloader.quotes(symbol)
-            series = downloader.converted(quotes, currency) if currency else quotes.closes
-            series = series.loc[first:last].dropna()
+            quotes = client.quotes(symbol)
+            series = quotes.closes.loc[first:last]
+            if is_currency_pair(symbol):
+                series = series[pd.DatetimeIndex(series.index).day_of_week < calendar.SATURDAY]
             if series.empty:
                 raise DownloadError("no prices in this period")
+            if converter:
+                series = converter.convert(symbol, series, quotes.currency)
             closes[symbol] = series
             currencies[symbol] = quotes.currency
         except DownloadError as error:
@@ -174,6 +226,7 @@ def download_prices(
         warnings.warn(caution, DownloadWarning, stacklevel=2)
     period = f"{day(prices.index[0])} to {day(prices.index[-1])}"
     notes = [f"Adjusted closes of {count(len(closes), 'ticker')} from Yahoo, {period}.", *cautions]
-    if currency:
-        notes.append(f"Prices are in {currency}, converted at each day's rate.")
+    notes += _list_notes(words)
+    if converter:
+        notes += converter.notes
     return with_notes(prices, notes)
