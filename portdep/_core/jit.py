@@ -6,14 +6,30 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.event import Listener, register
+
+from portdep._core.fingerprint import fingerprint
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Cache(FunctionCache):
-    """numba's disk cache, except that a damaged entry or a full disk costs only a compilation."""
+    """numba's disk cache, made safe across upgrades.
+
+    A damaged entry or a full disk costs only a compilation.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # numba watches only the function's own file, though helpers and constants from other files
+        # are compiled in. The fingerprint goes in the files' names, not in their stamp: numba
+        # writes its index first, so a failed save would leave a new stamp on the old machine code.
+        self._cache_file = IndexDataCacheFile(
+            cache_path=self.cache_path,
+            filename_base=f"{self._impl.filename_base}.{fingerprint(function.__module__)}",
+            source_stamp=self._impl.locator.get_source_stamp(),
+        )
 
     def load_overload(self, *signature: Any) -> Any:
         try:
@@ -54,7 +70,8 @@ def kernel(function: F) -> F:
     safe when two Python threads call it, as dashboard users do.
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy")
-    with suppress(RuntimeError):  # No folder is writable: compile in each process instead.
+    # If no folder is writable, or a source cannot be read, compile in each process instead.
+    with suppress(RuntimeError, OSError):
         compiled._cache = _Cache(function)
     return cast(F, compiled)
 
