@@ -8,6 +8,7 @@ import click
 from portdep._core.errors import PortdepError
 from portdep._core.text import printable
 from portdep.cli import commands
+from portdep.cli.signals import clean_termination
 
 
 @click.group(
@@ -30,7 +31,8 @@ def portdep(context: click.Context) -> None:
 def main() -> None:
     """Run a command. Bad input gets one line on standard error and a non-zero exit."""
     try:
-        sys.exit(portdep.main(prog_name="portdep", standalone_mode=False))
+        with clean_termination():
+            sys.exit(portdep.main(prog_name="portdep", standalone_mode=False))
     except click.ClickException as error:
         problem, status = error.format_message(), error.exit_code
     except PortdepError as error:

@@ -1,12 +1,13 @@
 """What every command does around its question: options in, a Study, and an answer out."""
 
 import inspect
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import wraps
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -45,9 +46,8 @@ def _take_names(given: dict[str, Any]) -> list[str]:
     return [path.as_posix() for path in names]
 
 
-def _protect_inputs(output: Path | None, given: dict[str, Any], study: "portdep.Study") -> None:
-    if output is None or not output.is_file():
-        return
+def _inputs(given: dict[str, Any], study: "portdep.Study") -> list[Path]:
+    """The files and folders that a command reads."""
     inputs = [*given["files"], *(value for value in given.values() if isinstance(value, Path))]
     inputs += [Path(given[name]) for name in ("benchmark", "factors") if given.get(name)]
     if study.path is not None:
@@ -55,13 +55,38 @@ def _protect_inputs(output: Path | None, given: dict[str, Any], study: "portdep.
 
         inputs = [path for path in inputs if not study_file(path)]
         inputs += [study.path, *files_named(study.path)]
-    at_risk = {output.resolve()}
-    if output.suffix != ".html":  # A folder of inputs is read for its tables only.
-        at_risk.add(output.resolve().parent)
-    if at_risk & {path.resolve() for path in inputs}:
+    return [path.resolve() for path in inputs]
+
+
+def _protect_inputs(output: Path, inputs: list[Path]) -> None:
+    from portdep.io.files.sources import expand
+
+    if not inputs or not output.is_file():
+        return
+    if output.resolve() in {Path(str(file)).resolve() for file in expand(inputs)}:
         raise InputError(
             f"{output} is among the input files, and would be overwritten. Choose another name."
         )
+
+
+@contextmanager
+def _writing(output: Path, inputs: list[Path]) -> Iterator[BinaryIO]:
+    """Open the output. It may not replace an input, nor become one by lying in an input folder."""
+    from portdep.io.files.sources import stem_of
+    from portdep.io.outputs import record
+    from portdep.io.saving import replacing
+
+    _protect_inputs(output, inputs)
+    is_table = stem_of(output) != output.name
+    is_in_input_folder = output.parent.resolve() in inputs
+    with replacing(output) as file:
+        if not (is_table and is_in_input_folder):
+            yield file
+            return
+        content = BytesIO()
+        yield content
+        record(output, content.getvalue())  # First, so that the output is never there unrecorded.
+        file.write(content.getvalue())
 
 
 def analysis(function: Callable[..., Answer], as_file: str | None = None) -> click.Command:
@@ -79,15 +104,15 @@ def analysis(function: Callable[..., Answer], as_file: str | None = None) -> cli
         output: Path | None, scheduler: str | None, as_json: bool = False, **given: Any
     ) -> None:
         from portdep.cli import terminal
-        from portdep.io.saving import replacing
 
         if "names" in parameters:
             given["names"] = _take_names(given)
         study = study_of(given)
-        _protect_inputs(output, given, study)
         ending = output.suffix if output else ""
         with ExitStack() as stack:
-            file = stack.enter_context(replacing(output)) if output else None  # Before the work.
+            file = None
+            if output:  # Opened before the work, so that a bad path is refused at once.
+                file = stack.enter_context(_writing(output, _inputs(given, study)))
             if scheduler:
                 study.executor = stack.enter_context(portdep.dask_executor(scheduler))
             said = terminal.read_aloud(study)

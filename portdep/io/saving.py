@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from secrets import token_hex
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
 
 from portdep._core.errors import PortdepError
+from portdep.io.drafts import draft_in
 
 
 def _inert(cell: object) -> object:
@@ -38,12 +38,21 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=has_labels(table), lineterminator="\n")
 
 
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:
+    """Text stays text: xlsxwriter would make formulas and links of some.
+
+    pandas hands over a gap as empty text. Excel's arithmetic fails on that, so it is left blank.
+    """
+    if not text:
+        return sheet.write_blank(row, column, None, *style)
+    return sheet.write_string(row, column, text, *style)
+
+
 def _to_excel(table: pd.DataFrame) -> bytes:
     file = BytesIO()
     with pd.ExcelWriter(file, engine="xlsxwriter") as writer:
         worksheet = writer.book.add_worksheet("Sheet1")
-        # Every text is written as text. xlsxwriter would make formulas and links of some.
-        worksheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        worksheet.add_write_handler(str, _write_text)
         table.to_excel(writer, index=has_labels(table))
     return file.getvalue()
 
@@ -64,19 +73,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is whole. A failure leaves `path` untouched."""
     given = Path(path)
     target = given.resolve()
-    draft = target.with_name(f".{target.name}.{token_hex(4)}.part")
     try:
         if given.exists() and not given.is_file():  # A pipe or a device cannot be replaced.
             with given.open("wb") as file:
                 yield file
             return
-        try:
+        with draft_in(target.parent) as draft:
             with draft.open("xb") as file:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
                 yield file
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise PortdepError(f"Cannot write {path}: {error.strerror}.") from None
