@@ -17,6 +17,7 @@ from portdep.data.foreign import is_foreign, with_dates_as_index
 from portdep.denoising.estimate import denoise_covariance
 from portdep.denoising.methods import DEFAULT, Method
 from portdep.dependence.matrix import codependence
+from portdep.dependence.measures import MeasureLike
 from portdep.forecasting.forecast import forecast, stopped
 
 
@@ -40,8 +41,8 @@ class Distance(BaseDistance):
 
     Parameters
     ----------
-    measure : str
-        A key of `MEASURES`.
+    measure : str or callable
+        As in `codependence`: a key of `MEASURES`, "pearson", or a function of two arrays.
 
     Examples
     --------
@@ -52,7 +53,7 @@ class Distance(BaseDistance):
     (20,)
     """
 
-    def __init__(self, measure: str = "dcor") -> None:
+    def __init__(self, measure: MeasureLike = "dcor") -> None:
         self.measure = measure
 
     def fit(self, X: Any, y: Any = None, **fit_params: Any) -> Self:

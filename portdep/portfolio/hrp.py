@@ -31,10 +31,12 @@ def recursive_bisection(covariance: Floats, order: Ints) -> Floats:
 
 
 def hrp_weights(covariance: TableLike, tree: Tree) -> "pd.Series[float]":
-    """López de Prado's hierarchical risk parity.
+    """López de Prado's hierarchical risk parity, on a tree of your choice.
 
     The tree's leaves are halved again and again, and each two halves share their weight by inverse
-    variance.
+    variance. That step is his. His tree differs from `cluster`'s, and so do his weights: he takes
+    single linkage on the distances between columns of the distance matrix, and leaves the branches
+    as scipy gives them, where `cluster` turns them so that neighbours are close.
 
     Parameters
     ----------
