@@ -5,8 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 from sklearn.covariance import ledoit_wolf
 
+import portdep
 from portdep import stability
 
 
@@ -90,3 +93,103 @@ def test_each_fold_uses_the_assets_that_it_has():
     replicas = [table.iloc[stop - 60 : stop, :4].corr() for stop in range(60, 241, 60)]
     instability = np.mean([reference.kl(a, b) for a, b in permutations(replicas, 2)])
     assert result.table.loc["sample", "instability"] == pytest.approx(instability)
+
+
+def linkage_filter(correlation, method):
+    merges = hierarchy.linkage(squareform(1 - correlation, checks=False), method)
+    return 1 - squareform(hierarchy.cophenet(merges))
+
+
+def test_the_whole_sample_protocol_matches_a_plain_bootstrap():
+    table = builders.returns(120, 8)
+    table += table.mean(axis=1).to_numpy()[:, None]
+    methods = ["sample", "single_linkage", "average_linkage"]
+    result = stability(table, methods, replicas="whole_sample", n_replicas=12, rng=3)
+    seed = np.random.default_rng(3).integers(2**32)
+    draws = np.random.default_rng(seed).integers(120, size=(12, 120))
+    samples = [table.iloc[days].corr().to_numpy() for days in draws]
+    filtered = {
+        "sample": samples,
+        "single_linkage": [linkage_filter(sample, "single") for sample in samples],
+        "average_linkage": [linkage_filter(sample, "average") for sample in samples],
+    }
+    for name, fits in filtered.items():
+        lost = [reference.kl(sample, fit) for sample, fit in zip(samples, fits, strict=True)]
+        expected = {
+            "instability": np.mean([reference.kl(a, b) for a, b in permutations(fits, 2)]),
+            "information_lost": np.mean(lost),
+            "information_lost_se": pd.Series(lost).sem(),
+        }
+        assert result.table.loc[name, list(expected)].to_dict() == pytest.approx(expected, abs=1e-9)
+    assert (result.best, result.ties, result.n_replicas, result.window) == (None, [], 12, 120)
+    assert "held_out_loss" not in result.table
+    steadiest = result.table["instability"].idxmin()
+    assert f"all 120 rows, {steadiest} is the steadiest" in result.summary
+    assert "does not say which method predicts best" in result.summary
+
+
+@pytest.mark.parametrize("replicas", ["blocks", "bootstrap"])
+def test_a_window_of_all_the_rows_bootstraps_the_whole_sample(replicas):
+    table = builders.returns(748, 5)
+    by_window = stability(table, "clip", window=748, replicas=replicas)
+    by_name = stability(table.iloc[:, ::-1], "clip", replicas="whole_sample")
+    assert by_window.n_replicas == 100
+    pd.testing.assert_frame_equal(by_window.table, by_name.table)
+
+
+@pytest.mark.parametrize("replicas", ["whole_sample", "bootstrap"])
+def test_on_bootstraps_the_true_matrix_loses_the_ideal_which_is_twice_the_samples(replicas):
+    truth = 0.7 * np.eye(60) + 0.3
+    rows = np.random.default_rng(0).multivariate_normal(np.zeros(60), truth, 748) / 100
+    result = stability(rows, {"truth": lambda _: truth}, replicas=replicas, n_replicas=20)
+    lost = result.table.loc["truth", "information_lost"]
+    assert lost == pytest.approx(result.ideal_information_lost, rel=0.06)
+    assert lost > 1.8 * result.expected.sample_to_true
+    assert result.best or f"truth loses {lost:.3g}." in result.summary
+    star = portdep.figures.stability_plane(result).data[-1]
+    assert star.x == (result.ideal_information_lost,)
+
+
+def test_repeated_rows_do_not_fool_cross_validation():
+    noise = np.random.default_rng(0).standard_normal((300, 30)) / 100
+    table = stability(noise, ["sample", "cross_validated"], window=300, n_replicas=5).table
+    assert table.loc["cross_validated", "instability"] < 0.02 * table.loc["sample", "instability"]
+
+
+def test_a_method_can_pass_its_bootstrap_to_portdep():
+    methods = {"clip": "clip", "mine": lambda rows: portdep.denoise(rows, "clip")}
+    table = stability(builders.returns(80, 4), methods, window=80, n_replicas=3).table
+    assert table.loc["mine"].tolist() == pytest.approx(table.loc["clip"].tolist())
+
+
+def test_the_whole_sample_leaves_out_gaps_and_copies():
+    table = builders.returns(200, 6)
+    table.iloc[:150, 5] = np.nan
+    table["A004"] = table["A001"]
+    result = stability(table, "clip", window=200, n_replicas=4)
+    assert set(result.set_aside) == {"A004", "A005"}
+    expected = stability(table.iloc[:, :4], "clip", window=200, n_replicas=4)
+    pd.testing.assert_frame_equal(result.table, expected.table)
+
+
+def test_too_few_different_rows_in_a_bootstrap_are_named_as_the_cause():
+    result = stability(builders.returns(50, 40), ["sample", "clip"], window=50, n_replicas=4)
+    assert "different rows are too few for 40 assets" in " ".join(result.notes)
+    assert "clip is the steadiest" in result.summary
+    with pytest.raises(portdep.InputError, match="no plane to draw"):
+        portdep.figures.stability_plane(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"window": 80}, "To bootstrap the whole sample, set it to 100"),
+        ({"window": 100, "hold": 10}, "hold none out"),
+        ({"window": 40, "replicas": "whole_sample"}, "no other window"),
+        ({"n_replicas": 5}, "n_replicas counts bootstraps"),
+        ({"window": 100, "n_replicas": 1}, "from 2 to 1,000"),
+    ],
+)
+def test_options_that_contradict_each_other_are_refused(options, message):
+    with pytest.raises(portdep.InputError, match=message):
+        stability(builders.returns(100, 4), "clip", **options)

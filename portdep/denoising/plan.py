@@ -9,17 +9,14 @@ import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats, Ints
 from portdep._core.errors import InputError
-from portdep._stats.resampling import bootstrap_rows
 from portdep._stats.walking import Fold, fold_lengths, walk_forward
-from portdep.data.dataset import Dataset
 from portdep.data.frequency import periods_per_year
-from portdep.data.ragged import Coverage, full_block
+from portdep.data.ragged import Coverage
 from portdep.data.timeline import Timeline, columns_of, complete_assets
 from portdep.denoising.folds import Window
 from portdep.denoising.sample import Sample
 
 _MOST_REPLICAS = 20  # Every pair of them is compared, so the cost grows with their square.
-_MOST_BOOTSTRAPS = 10  # Each is an extra fit of every method, on the whole history.
 _KEPT_BYTES = 2**31  # Every method's matrix on every replica is kept until the end.
 _COPY_CORRELATION = 1 - 1e-5  # Just short of 1, since a copy's prices may be rounded differently.
 
@@ -39,7 +36,7 @@ def _lengths(
     return fold_lengths(shape, per_year, window, hold)
 
 
-def _without_copies(timeline: Timeline, window: int) -> Timeline:
+def without_copies(timeline: Timeline, window: int) -> Timeline:
     """Set aside an asset that copies another for a whole window, as share classes do at first.
 
     Every KL figure would measure that one pair, and nothing else.
@@ -59,10 +56,10 @@ def _without_copies(timeline: Timeline, window: int) -> Timeline:
     return timeline.without(copies) if len(assets) - len(copies) >= 2 else timeline
 
 
-def _most_replicas(n_denoisers: int, n_assets: int) -> int:
+def replicas_in_memory(n_denoisers: int, n_assets: int) -> int:
     """As many as fit in memory, but at least the two that make a pair."""
     bytes_each = n_denoisers * n_assets**2 * np.dtype(float).itemsize
-    return int(np.clip(_KEPT_BYTES // bytes_each, 2, _MOST_REPLICAS))
+    return max(_KEPT_BYTES // bytes_each, 2)
 
 
 def _folds(values: Floats, window: int, hold: int) -> list[tuple[Fold, Ints]]:
@@ -95,16 +92,6 @@ def _disjoint(folds: list[tuple[Fold, Ints]], most: int) -> tuple[list[Fold], In
     return disjoint[: n_windows : ceil(n_windows / most)], shared[n_windows - 1]
 
 
-def bootstraps(data: Dataset, n_denoisers: int, seed: int) -> list[Window]:
-    """Replicas from the largest complete block, since a draw mixes rows from all of it."""
-    rows = full_block(data).returns
-    assets = np.arange(rows.shape[1])
-    nothing = rows.to_numpy()[:0]
-    n_draws = min(_MOST_BOOTSTRAPS, _most_replicas(n_denoisers, len(assets)))
-    draws = bootstrap_rows(len(rows), n_draws, np.random.default_rng(seed))
-    return [Window(rows.iloc[days], nothing, assets, len(assets), assets) for days in draws]
-
-
 @dataclass(frozen=True)
 class Plan:
     """The windows of a walk forward, oldest first, and what they cover."""
@@ -130,7 +117,7 @@ class Plan:
         """Give each fold the assets that have all of its rows, to fit on and to score on."""
         per_year = periods_per_year(timeline.returns.index)
         window, hold = _lengths(timeline, per_year, window, hold)
-        timeline = _without_copies(timeline, window)
+        timeline = without_copies(timeline, window)
         rows = timeline.returns
         values = rows.to_numpy()
 
@@ -147,7 +134,7 @@ class Plan:
         used = np.flatnonzero(rows.columns.isin(coverage.assets))
         folds = [(fold, np.intersect1d(assets, used)) for fold, assets in folds]
 
-        most = _most_replicas(n_denoisers, len(used))
+        most = min(replicas_in_memory(n_denoisers, len(used)), _MOST_REPLICAS)
         disjoint, shared = _disjoint(folds, most) if with_replicas else ([], used)
         windows = []
         for fold, assets in folds:

@@ -37,21 +37,29 @@ def _instability(matrices: Floats) -> Estimate:
     return _mean_over_pairs(np.maximum(both_ways - n_assets, 0) / 2)
 
 
-def score(
-    replicas: Sequence[Replica], folds: Sequence[HeldOut], per_year: float
-) -> dict[str, float]:
-    """One row of the stability table."""
+def _on_replicas(replicas: Sequence[Replica]) -> dict[str, Estimate]:
     matrices = np.array([replica.matrix for replica in replicas])
     norms = squareform(pdist(matrices.reshape(len(matrices), -1)))
-    estimates = {
-        "held_out_loss": mean_and_error([fold.loss for fold in folds]),
+    return {
         "instability": _instability(matrices),
         "information_lost": mean_and_error([replica.information_lost for replica in replicas]),
         "norm_distance": _mean_over_pairs(norms),
         "condition_number": mean_and_error([replica.condition_number for replica in replicas]),
-        "min_variance_risk": realised_risk([fold.variance for fold in folds], per_year),
-        "turnover": turnover([fold.weights for fold in folds]),
     }
+
+
+def score(
+    replicas: Sequence[Replica], folds: Sequence[HeldOut], per_year: float
+) -> dict[str, float]:
+    """One row of the stability table. With no folds, it has no held-out figures."""
+    estimates = _on_replicas(replicas)
+    if folds:
+        estimates = {
+            "held_out_loss": mean_and_error([fold.loss for fold in folds]),
+            **estimates,
+            "min_variance_risk": realised_risk([fold.variance for fold in folds], per_year),
+            "turnover": turnover([fold.weights for fold in folds]),
+        }
     values = {name: value for name, (value, _) in estimates.items()}
     errors = {f"{name}_se": error for name, (_, error) in estimates.items()}
     return values | errors

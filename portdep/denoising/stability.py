@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from portdep._core.arrays import Floats, Seed, seed_of
 from portdep._core.errors import InputError, SingularMatrixError
 from portdep._core.options import choose
-from portdep._core.parallel import spread
+from portdep._core.parallel import Tasks, spread
 from portdep._core.results import Result
 from portdep._core.text import count, listing
 from portdep._stats.pvalues import resampling_pvalue
@@ -19,16 +20,25 @@ from portdep._stats.walking import mean_and_error
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.ragged import Coverage
 from portdep.data.timeline import planned
+from portdep.denoising.bootstraps import Bootstraps
 from portdep.denoising.distances import ExpectedKL, expected_kl
 from portdep.denoising.folds import Window, fit_window
 from portdep.denoising.methods import DENOISERS, Denoiser, Method, denoiser_of
-from portdep.denoising.plan import Plan, bootstraps
+from portdep.denoising.plan import Plan
 from portdep.denoising.scores import score
 
 Methods = Method | Sequence[Method] | Mapping[str, Method] | None
 
-REPLICAS = {"blocks": "disjoint windows", "bootstrap": "bootstraps of the whole history"}
+REPLICAS = {
+    "blocks": "disjoint windows",
+    "bootstrap": "bootstraps of the whole history",
+    "whole_sample": "bootstraps of the whole sample",
+}
 
+# Each bootstrap is a fit of every method on all the rows. Beside a walk forward they are an extra,
+# and without one they are all the evidence.
+_BOOTSTRAPS_BESIDE_FOLDS = 10
+_BOOTSTRAPS_ALONE = 100
 _SIGN_FLIPS = 9999  # With the data itself, p-values come in steps of 0.0001.
 _TIE_LEVEL = 0.025  # One side of a two-sided test at 5%.
 _NOTABLY_CALMER = 0.99  # A volatility within 1% of the winner's is not worth a sentence.
@@ -42,23 +52,27 @@ class Stability(Result):
     ----------
     table : DataFrame
         A row per method. Lower is better in every column but ``information_lost``, whose ideal is
-        ``expected.sample_to_true``. Each figure has its standard error in a column that ends in
-        ``_se``.
-    best : str
-        The method with the lowest held-out loss.
+        `ideal_information_lost`. Each figure has its standard error in a column that ends in
+        ``_se``. With ``replicas="whole_sample"`` there are no held-out columns.
+    best : str or None
+        The method with the lowest held-out loss, or None if no rows were held out.
     ties : list of str
         The methods whose loss, fold by fold, cannot be told from the best's at the 5% level.
     losses : DataFrame
         The held-out loss of each method on each fold, by the fold's first held-out row.
     expected : ExpectedKL
         What sampling noise alone gives on Gaussian data, for the length of a replica.
+    ideal_information_lost : float
+        What the true matrix would lose on Gaussian data. For disjoint windows that is
+        ``expected.sample_to_true``. Bootstraps add the noise of their repeated rows, as measured.
     """
 
     table: pd.DataFrame
-    best: str
+    best: str | None
     ties: list[str]
     losses: pd.DataFrame
     expected: ExpectedKL
+    ideal_information_lost: float
     window: int
     hold: int
     replicas: str
@@ -68,6 +82,8 @@ class Stability(Result):
     @property
     def summary(self) -> str:
         """Who wins, by how much, and who cannot be told apart from the winner."""
+        if self.best is None:
+            return self._trade_off()
         folds = count(len(self.losses), "fold") + self.coverage.early_end
         others = self.table["held_out_loss"].drop(self.best)
         if len(others) > 1 and len(self.ties) == len(others):
@@ -90,6 +106,27 @@ class Stability(Result):
             figures = f"{risk.min():.2%} a year against {risk[self.best]:.2%}"
             verdict += f". For minimum variance, {risk.idxmin()} did best: {figures}"
         return verdict + "."
+
+    def _trade_off(self) -> str:
+        """What bootstraps alone can say: who is steadiest, and whose loss is nearest the ideal."""
+        basis = f"On {self.n_replicas:,} bootstraps of all {count(self.window, 'row')}"
+        has_rivals = len(self.table) > 1
+        instability = self.table["instability"]
+        rank = "is the steadiest, with" if has_rivals else "has"
+        finding = f"{instability.idxmin()} {rank} an instability of {instability.min():.3g}"
+        lost = self.table["information_lost"]
+        ideal = self.ideal_information_lost
+        if np.isfinite(lost.min() + ideal):
+            nearest = (lost - ideal).abs().idxmin()
+            verb = "comes nearest, with" if has_rivals else "loses"
+            finding += (
+                f". The true matrix would lose {ideal:.3g} of information on Gaussian data, and "
+                f"{nearest} {verb} {lost.loc[[nearest]].item():.3g}"
+            )
+        return (
+            f"{basis}{self.coverage.early_end}, {finding}. No rows were held out, so this does not "
+            "say which method predicts best."
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The table."""
@@ -125,12 +162,19 @@ def _sizes_note(sizes: list[int], n_assets: int, n_shared: int) -> list[str]:
 def _compare(
     denoisers: list[Denoiser],
     windows: list[Window],
+    bootstraps: Bootstraps | None,
     per_year: float,
     seed: int,
     executor: Executor | None,
 ) -> tuple[pd.DataFrame, Floats]:
     """The table of figures, and the held-out losses with a row per fold and a column per method."""
-    tasks = [(denoisers, window, seed) for window in windows]
+
+    def task(number: int) -> tuple[Any, ...]:
+        if bootstraps is None or number < len(windows):
+            return denoisers, windows[number], seed
+        return denoisers, bootstraps.window(number - len(windows)), seed
+
+    tasks = Tasks(task, len(windows) + (len(bootstraps.draws) if bootstraps else 0))
     by_window = list(spread(fit_window, tasks, "Comparing denoisers", executor))
     replicas = [kept for kept, _ in by_window if kept]
     folds = [held_out for _, held_out in by_window if held_out]
@@ -140,7 +184,7 @@ def _compare(
     ]
     names = pd.Index([denoiser.name for denoiser in denoisers], name="method")
     table = pd.DataFrame(list(spread(score, by_method, "Scoring denoisers")), names)
-    if np.isinf(table["held_out_loss"]).all():
+    if np.isinf(table["held_out_loss" if folds else "instability"]).all():
         raise SingularMatrixError(
             f"Every matrix from {listing(names)} is singular here. Add a denoiser such as clip."
         )
@@ -161,21 +205,82 @@ def _ties(losses: pd.DataFrame, best: str, seed: int) -> list[str]:
     return list(gaps.mean().loc[tied].sort_values().index)
 
 
-def _singular_notes(table: pd.DataFrame, window: int, n_assets: int) -> list[str]:
-    """Why any of the figures is not finite."""
-    cause = "some assets are exact combinations of others"
-    if window <= n_assets:
-        cause = f"{count(window, 'row')} are too few for {count(n_assets, 'asset')}"
+def _singular_notes(
+    table: pd.DataFrame, shape: tuple[int, int], bootstraps: Bootstraps | None
+) -> list[str]:
+    """Why any of the figures is not finite. `shape` is that of the widest fit on plain rows."""
+    n_rows, n_assets = shape
+    no_cause = "some assets are exact combinations of others"
+    fold_cause = None
+    if n_rows <= n_assets:
+        fold_cause = f"{count(n_rows, 'row')} are too few for {count(n_assets, 'asset')}"
+    replica_cause = fold_cause
+    if bootstraps and bootstraps.fewest_distinct_rows <= bootstraps.rows.shape[1]:
+        replica_cause = (
+            f"a bootstrap's {bootstraps.fewest_distinct_rows:,} different rows are too few for "
+            f"{count(bootstraps.rows.shape[1], 'asset')}"
+        )
     notes = []
     if np.isinf(table["information_lost"]).all():
+        cause = replica_cause or no_cause
         notes.append(
             f"Information lost is infinite, because the sample correlation is singular: {cause}."
         )
-    singular = table.index[np.isinf(table["instability"] + table["held_out_loss"])]
+    figures = table.filter(["instability", "held_out_loss"])
+    singular = table.index[figures.max(axis=1) == np.inf]
     if len(singular):
-        names = listing(singular)
-        notes.append(f"Singular, so with infinite KL figures and no portfolio: {names} ({cause}).")
+        names = f"{listing(singular)} ({fold_cause or replica_cause or no_cause})"
+        notes.append(f"Singular, so with infinite KL figures and no portfolio: {names}.")
     return notes
+
+
+def _on_whole_sample(
+    data: Dataset,
+    denoisers: list[Denoiser],
+    bootstraps: Bootstraps,
+    seed: int,
+    executor: Executor | None,
+) -> Stability:
+    """Tumminello, Lillo and Mantegna's protocol, which holds out no row."""
+    table, _ = _compare(denoisers, [], bootstraps, data.per_year, seed, executor)
+    n_rows, n_assets = bootstraps.rows.shape
+    expected = expected_kl(n_assets, n_rows)
+    design = (
+        f"{bootstraps.coverage} Each fit sees {count(n_rows, 'row')}, drawn from those with "
+        "replacement. The standard errors are those of the draws, for this one sample."
+    )
+    return Stability(
+        table=table,
+        best=None,
+        ties=[],
+        losses=pd.DataFrame(columns=table.index, dtype=float),
+        expected=expected,
+        ideal_information_lost=expected.sample_to_true + bootstraps.added_noise(),
+        window=n_rows,
+        hold=0,
+        replicas="whole_sample",
+        n_replicas=len(bootstraps.draws),
+        coverage=bootstraps.coverage,
+        set_aside=bootstraps.set_aside,
+        notes=[design, *_singular_notes(table, (n_rows, n_assets), bootstraps), *data.notes],
+    )
+
+
+def _wants_whole_sample(n_rows: int, replicas: str, window: int | None, hold: int | None) -> bool:
+    """A window of all the rows can mean nothing else."""
+    if replicas != "whole_sample" and window != n_rows:
+        if isinstance(window, int | np.integer) and window > n_rows // 2:
+            raise InputError(
+                f"window, for two replicas in {count(n_rows, 'row')}, must be at most "
+                f"{n_rows // 2:,}, not {window}. To bootstrap the whole sample, set it to {n_rows}."
+            )
+        return False
+    if hold is not None or window not in (None, n_rows):
+        raise InputError(
+            f"Bootstraps of the whole sample fit on all {count(n_rows, 'row')} and hold none out. "
+            "Give no hold and no other window."
+        )
+    return True
 
 
 def stability(
@@ -185,6 +290,7 @@ def stability(
     window: int | None = None,
     hold: int | None = None,
     replicas: str = "blocks",
+    n_replicas: int | None = None,
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> Stability:
@@ -204,16 +310,21 @@ def stability(
         covariance. A mapping names them. The default is all of `DENOISERS`.
     window : int, optional
         Rows in each fit. The default is a year, or twice the number of assets if that is more, but
-        at most a third of the rows. It is shortened if many assets' histories need that.
+        at most a third of the rows. It is shortened if many assets' histories need that. A window
+        of all the rows means ``replicas="whole_sample"``.
     hold : int, optional
         Rows on which each fit is scored. The default is half a window, or a quarter on a short
         history.
-    replicas : {"blocks", "bootstrap"}
-        A bootstrap of the whole history holds only 63% of its days, so it overstates the KL
-        figures, the more so the more assets there are. The held-out figures are the same under
-        both.
+    replicas : {"blocks", "bootstrap", "whole_sample"}
+        ``whole_sample`` is Tumminello, Lillo and Mantegna's protocol: the replicas are bootstraps
+        of all the rows, and none is held out, so no method is named the best. ``bootstrap`` has
+        such replicas beside the same held-out figures as ``blocks``. A bootstrap holds only 63% of
+        the days, so it overstates the KL figures, the more so the more assets there are.
+    n_replicas : int, optional
+        The number of bootstraps, up to 1,000. The default is 100 for ``whole_sample`` and 10 for
+        ``bootstrap``, or as many as fit in 2 GB.
     rng : int or Generator
-        The seed of the methods that resample.
+        The seed of the bootstraps, and of the methods that resample.
     executor : concurrent.futures.Executor, optional
         Runs the windows.
 
@@ -232,6 +343,14 @@ def stability(
     denoisers = _denoisers(methods)
     replica_kind = choose(REPLICAS, replicas, "kind of replica")
     seed = seed_of(rng)
+    draw = partial(Bootstraps.of, n_draws=n_replicas, n_denoisers=len(denoisers), seed=seed)
+    if _wants_whole_sample(len(data.returns), replicas, window, hold):
+        whole = draw(data, default=_BOOTSTRAPS_ALONE)
+        return _on_whole_sample(data, denoisers, whole, seed, executor)
+    if n_replicas is not None and replicas == "blocks":
+        raise InputError(
+            'n_replicas counts bootstraps, so it needs replicas="bootstrap" or "whole_sample".'
+        )
     make_plan = partial(
         Plan.of,
         window=window,
@@ -240,13 +359,18 @@ def stability(
         with_replicas=replicas == "blocks",
     )
     plan = planned(data, make_plan)
-    windows = list(plan.windows)
+    windows = plan.windows
+    bootstraps = None
+    added_noise = 0.0
+    replica_shapes = [(len(w.rows), len(w.shared)) for w in windows if w.shared is not None]
     if replicas == "bootstrap":
-        windows += bootstraps(data.select(plan.coverage.assets), len(denoisers), seed)
-    replica_shapes = [(len(w.shared), len(w.rows)) for w in windows if w.shared is not None]
-    n_shared, n_replica_rows = replica_shapes[0]
+        bootstraps = draw(data.select(plan.coverage.assets), default=_BOOTSTRAPS_BESIDE_FOLDS)
+        added_noise = bootstraps.added_noise()
+        replica_shapes = [bootstraps.rows.shape] * len(bootstraps.draws)
+    n_replica_rows, n_shared = replica_shapes[0]
+    expected = expected_kl(n_shared, n_replica_rows)
 
-    table, by_fold = _compare(denoisers, windows, plan.per_year, seed, executor)
+    table, by_fold = _compare(denoisers, windows, bootstraps, plan.per_year, seed, executor)
     losses = pd.DataFrame(by_fold, plan.first_held_out, table.index)
     best = str(table["held_out_loss"].idxmin())
     design = (
@@ -259,7 +383,8 @@ def stability(
         best=best,
         ties=_ties(losses, best, seed),
         losses=losses,
-        expected=expected_kl(n_shared, n_replica_rows),
+        expected=expected,
+        ideal_information_lost=expected.sample_to_true + added_noise,
         window=plan.window,
         hold=plan.hold,
         replicas=replicas,
@@ -269,7 +394,7 @@ def stability(
         notes=[
             design,
             *_sizes_note(sizes, len(plan.coverage.assets), n_shared),
-            *_singular_notes(table, plan.window, max(sizes)),
+            *_singular_notes(table, (plan.window, max(sizes)), bootstraps),
             *data.notes,
         ],
     )

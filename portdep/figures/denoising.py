@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from portdep._core.errors import InputError
 from portdep.denoising.spectrum import Spectrum
 from portdep.denoising.stability import Stability
 from portdep.figures.style import (
@@ -105,7 +106,7 @@ def _root_axis(title: str, values: "pd.Series[float]") -> Part:
 def stability_plane(result: Stability, height: int = 340) -> go.Figure:
     """Draw each denoiser's instability against the information that it loses.
 
-    A star marks the ideal, the true matrix: it never moves, and loses exactly the sample's noise.
+    A star marks the ideal, the true matrix: it never moves, and loses exactly a replica's noise.
     A singular sample makes every loss of information infinite, so the held-out loss is drawn.
 
     Parameters
@@ -120,6 +121,11 @@ def stability_plane(result: Stability, height: int = 340) -> go.Figure:
     plotly.graph_objects.Figure
     """
     singular = not np.isfinite(result.table["information_lost"]).any()
+    if singular and result.best is None:
+        raise InputError(
+            "There is no plane to draw: every loss of information is infinite, and no rows were "
+            "held out. Use fewer assets, or a shorter window, which leaves rows to hold out."
+        )
     loss = "held_out_loss" if singular else "information_lost"
     table = result.table[np.isfinite(result.table[loss] + result.table["instability"])]
     traces = [
@@ -129,7 +135,7 @@ def stability_plane(result: Stability, height: int = 340) -> go.Figure:
     if not singular:
         ideal = points(
             "markers",
-            [result.expected.sample_to_true],
+            [result.ideal_information_lost],
             [0],
             name="Gaussian ideal",
             marker={"size": 15, "symbol": "star", "color": GREEN},
