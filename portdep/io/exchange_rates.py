@@ -47,4 +47,4 @@ def closing_rates(opens: "pd.Series[float]") -> "pd.Series[float]":
         holidays=[f"{year}-{month_and_day}" for year in years for month_and_day in _CLOSED_ON],
     )
     rates = opens.iloc[next_bar].set_axis(days)
-    return rates[trading_days_between == 0]
+    return rates.where(trading_days_between == 0).dropna()
