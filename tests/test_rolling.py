@@ -20,10 +20,10 @@ def ragged():
     return table
 
 
-@pytest.mark.parametrize("step", [1, 7, 40, 55])
+@pytest.mark.parametrize(("step", "n_assets"), [(1, 5), (7, 25), (40, 5), (55, 5), (30, 25)])
 @pytest.mark.parametrize("min_overlap", [25, 40])
-def test_pearson_is_that_of_pandas(step, min_overlap):
-    table = builders.returns(200, 5)
+def test_pearson_is_that_of_pandas(step, n_assets, min_overlap):
+    table = builders.returns(200, n_assets)
     table.iloc[:60, 1] = np.nan
     table.iloc[::9, 3] = np.nan
     ours = rolling_codependence(table, window=40, step=step, min_overlap=min_overlap)

@@ -124,7 +124,7 @@ def test_the_whole_sample_protocol_matches_a_plain_bootstrap():
     assert (result.best, result.ties, result.n_replicas, result.window) == (None, [], 12, 120)
     assert "held_out_loss" not in result.table
     steadiest = result.table["instability"].idxmin()
-    assert f"all 120 rows, {steadiest} is the steadiest" in result.summary
+    assert f"of 120 rows, {steadiest} is the steadiest" in result.summary
     assert "does not say which method predicts best" in result.summary
 
 

@@ -39,6 +39,7 @@ REPLICAS = {
 # and without one they are all the evidence.
 _BOOTSTRAPS_BESIDE_FOLDS = 10
 _BOOTSTRAPS_ALONE = 100
+_KL_DECIMALS = 10  # The sample loses no information, though rounding leaves it about 1e-15.
 _SIGN_FLIPS = 9999  # With the data itself, p-values come in steps of 0.0001.
 _TIE_LEVEL = 0.025  # One side of a two-sided test at 5%.
 _NOTABLY_CALMER = 0.99  # A volatility within 1% of the winner's is not worth a sentence.
@@ -109,19 +110,19 @@ class Stability(Result):
 
     def _trade_off(self) -> str:
         """What bootstraps alone can say: who is steadiest, and whose loss is nearest the ideal."""
-        basis = f"On {self.n_replicas:,} bootstraps of all {count(self.window, 'row')}"
+        basis = f"On {self.n_replicas:,} bootstraps of {count(self.window, 'row')}"
         has_rivals = len(self.table) > 1
         instability = self.table["instability"]
         rank = "is the steadiest, with" if has_rivals else "has"
         finding = f"{instability.idxmin()} {rank} an instability of {instability.min():.3g}"
-        lost = self.table["information_lost"]
+        lost = self.table["information_lost"].round(_KL_DECIMALS)
         ideal = self.ideal_information_lost
         if np.isfinite(lost.min() + ideal):
-            nearest = (lost - ideal).abs().idxmin()
+            nearest = (lost - ideal).abs().argmin()
             verb = "comes nearest, with" if has_rivals else "loses"
             finding += (
-                f". The true matrix would lose {ideal:.3g} of information on Gaussian data, and "
-                f"{nearest} {verb} {lost.loc[[nearest]].item():.3g}"
+                f". The true matrix would lose about {ideal:.3g} of information, and "
+                f"{lost.index[nearest]} {verb} {lost.iloc[nearest]:.3g}"
             )
         return (
             f"{basis}{self.coverage.early_end}, {finding}. No rows were held out, so this does not "

@@ -23,6 +23,9 @@ _ON_DIAGONAL = {"dependence": 1.0, "distance": 0.0}
 
 # Enough work to outweigh handing it to another thread, and a bound on the memory of one task.
 _CELLS_PER_TASK = (2**20, 2**24)
+# Past both of these, a matrix product for each window was measured to be as fast as the kernel.
+_LONGEST_KERNEL_STEP = 21
+_FEW_ASSETS = 20
 _TINY_STEP = 1e-12  # Well above rounding. Only an asset with such steps can have a fixed rate.
 
 
@@ -169,7 +172,7 @@ def rolling_codependence(
     def window_task(number: int) -> tuple[Any, ...]:
         return table.iloc[starts[number] : starts[number] + window], measure, overlap, values
 
-    if record.statistic is Pearson:
+    if record.statistic is Pearson and (step <= _LONGEST_KERNEL_STEP or n_assets <= _FEW_ASSETS):
         runs = _pearson(table.to_numpy(), starts, window, step, overlap, executor)
         parts = (_as_values(run, record, values) for run in runs)
     else:
