@@ -1,126 +1,122 @@
 """The report: one HTML file that opens offline and prints on A4 or Letter."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import replace
 from datetime import date
-from importlib.metadata import version
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, Template
 from plotly.offline import get_plotlyjs
 
-from portdep import sections
 from portdep._core.errors import InputError
+from portdep._core.text import day
 from portdep.data.dataset import Returns
 from portdep.figures import CONFIG
 from portdep.io.saving import replacing
 from portdep.portfolio.weights import Weights
-from portdep.sections.blocks import Chart, Section
+from portdep.report import method
+from portdep.report.chapters import CHAPTERS, METHOD, SUMMARY, body, chosen
+from portdep.report.summary import book_page, checked_news, findings
+from portdep.sections.blocks import Block, Chart, Table
 from portdep.sections.data import describe
 from portdep.study.memo import remembered
-from portdep.study.spec import GROUP_BY, Spec
 from portdep.study.study import Study
 
-Builder = Callable[[Study], Section]
+__all__ = ["CHAPTERS", "render", "write_report"]
 
-# Each question, and the sections that answer it. The first two of each make the page of findings,
-# with the book's exposures and trades.
-QUESTIONS: dict[str, dict[str, Builder]] = {
-    "Which assets are really the same bet?": {
-        "Closest pairs": sections.closest,
-        "Beyond linear correlation": sections.nonlinear,
-        "The map": sections.tree_map,
-        "The spanning tree": sections.network,
-    },
-    "Are the groups real, and have they changed?": {
-        "Groups": sections.groups,
-        "Through time": sections.changes,
-    },
-    "What is the book running now?": {
-        "Risk today": sections.bets,
-        "Next month's range": sections.track_record,
-        "Against the benchmark": sections.active_risk,
-        "What drives it": sections.exposures,
-        "Trades": sections.trades,
-        "Replayed through the past": sections.replay,
-        "The worst days": sections.worst_days,
-        "Other allocations": sections.allocations,
-        "Representatives": sections.representatives,
-    },
-    "How much is noise, and which denoiser should be trusted?": {
-        "Signal and noise": sections.spectrum,
-        "The denoisers": sections.denoisers,
-        "Before and after": sections.before_and_after,
-    },
-    "Does one asset lead another?": {"Leads": sections.leads},
-}
+_LONGEST_TITLE = 200  # Characters: four lines, which the first page still has room for.
+_MOST_UNBROKEN = 14  # Rows. To keep a longer table on one page would leave too large a gap.
+_LONGEST_UNWRAPPED = 12  # Characters of a cell: a date, or a ticker.
+_LONGEST_WORD = 24  # A longer one may be broken anywhere, or it could push a table off the page.
 
 
-def _applies(build: Builder, spec: Spec) -> bool:
-    """A section that needs an input is left out without it."""
-    if build is sections.active_risk:
-        return spec.benchmark is not None
-    return build is not sections.exposures or spec.factors is not None
+def _is_printed(block: Block) -> bool:
+    return isinstance(block, Chart) or (isinstance(block, Table) and bool(block.rows))
 
 
-def _built(build: Builder, study: Study, said: list[str]) -> Section:
-    """A section without the notes that are `said` elsewhere.
-
-    One analysis that the data is too short for does not cost the reader all the others.
-    """
-    try:
-        section = build(study)
-    except InputError as error:
-        return Section(f"Not available. {error}")
-    return replace(section, notes=[note for note in section.notes if note not in said])
+def _is_unbroken(block: Block) -> bool:
+    return not isinstance(block, Table) or min(block.most, len(block.frame)) <= _MOST_UNBROKEN
 
 
-def _settings(spec: Spec) -> dict[str, object]:
-    return {
-        "Measure": spec.measure,
-        "Linkage": spec.linkage or "by group",
-        "Clusters": spec.n_clusters or "found from the data",
-        "Market": "taken out of the map" if spec.remove_market else "kept in the map",
-        "Denoiser": spec.denoiser or "the default, or the winner where they are compared",
-        "Weights": "equal" if spec.weights is None else "as given",
-        "Covariance of the book": spec.method,
-        "Risk is divided by": GROUP_BY[spec.group_by],
-        "Seed": spec.seed,
-        "portdep": version("portdep"),
-    }
+def _text_class(cell: str) -> str:
+    if len(cell) <= _LONGEST_UNWRAPPED:
+        return "short"
+    return "long" if any(len(word) > _LONGEST_WORD for word in cell.split()) else ""
+
+
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("portdep.report", ""),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["chart"] = lambda block: isinstance(block, Chart)
+    environment.tests["printed"] = _is_printed
+    environment.tests["unbroken"] = _is_unbroken
+    environment.filters["text_class"] = _text_class
+    return environment.get_template("report.html")
+
+
+def _title(given: str | None, keys: tuple[str, ...]) -> str:
+    title = " ".join((given or "").split())
+    if len(title) > _LONGEST_TITLE:
+        raise InputError(
+            f"A title can have {_LONGEST_TITLE} characters, and this has {len(title)}."
+        )
+    is_on_denoising = set(keys) - {METHOD} == {"denoising"}
+    return title or ("Denoising stability report" if is_on_denoising else "Diversification report")
 
 
 @remembered
-def render(study: Study) -> str:
-    """The report as text."""
+def _page(
+    study: Study, title: str, keys: tuple[str, ...], since_check: tuple[str, ...], today: date
+) -> str:
     # Data with no tree, or weights that fit no asset, are mistakes to correct and not to report.
-    study.tree()
-    if study.weights is not None:
+    if SUMMARY in keys or "groups" in keys:
+        study.tree()
+    shows_book = any(key == SUMMARY or CHAPTERS[key].of_book for key in keys)
+    if shows_book and study.weights is not None:
         study.risk_model().book(study.weights, study.spec.nav)
-    said = study.notes
-    questions = {
-        question: {
-            title: _built(build, study, said)
-            for title, build in parts.items()
-            if _applies(build, study.spec)
-        }
-        for question, parts in QUESTIONS.items()
-    }
-    loader = PackageLoader("portdep.report", "")
-    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.tests["chart"] = lambda block: isinstance(block, Chart)
-    return environment.get_template("report.html").render(
+
+    parts: dict[str, Any] = {}
+    if SUMMARY in keys and study.weights is not None:
+        parts["book"] = book_page(study, since_check)
+    elif SUMMARY in keys:
+        parts["findings"] = findings(study)
+    chapters = body(study, keys)
+    headed = [pair for sections in chapters.values() for pair in sections.items()]
+    if METHOD in keys:
+        parts["closing"] = CHAPTERS[METHOD].title
+        parts["explanations"] = method.explanations(study.spec)
+        parts["settings"] = method.settings(study.spec)
+    elif chapters:
+        parts["closing"] = "Notes and terms"
+    return _template().render(
+        title=title,
+        as_of=day(study.data.returns.index[-1]),
         scope=describe(study.data),
-        today=date.today().isoformat(),
-        questions=questions,
-        also_first=["What drives it", "Trades"],
-        data=replace(_built(sections.about_data, study, []), notes=said),
-        settings=_settings(study.spec),
+        is_sample=study.spec.source is None,
+        today=today.isoformat(),
+        chapters=CHAPTERS,
+        body=chapters,
+        notes=method.notes(study.notes, headed),
+        glossary=method.glossary(section for _, section in headed),
         plotly=get_plotlyjs(),
         config=CONFIG | {"responsive": False},
+        **parts,
     )
+
+
+def render(
+    study: Study, title: str | None = None, sections: str | Iterable[str] | None = None
+) -> str:
+    """The report as text. `sections` are keys of `CHAPTERS`, and only those are computed."""
+    keys = chosen(sections)
+    title = _title(title, keys)
+    since_check = checked_news(study) if SUMMARY in keys else ()
+    return _page(study, title, keys, since_check, date.today())
 
 
 def write_report(
@@ -128,11 +124,13 @@ def write_report(
     path: str | os.PathLike[str],
     weights: Weights = None,
     *,
+    title: str | None = None,
+    sections: str | Iterable[str] | None = None,
     rng: int | None = None,
     executor: Executor | None = None,
     **choices: Any,
 ) -> None:
-    """Answer all five questions in one self-contained HTML file.
+    """Write one self-contained HTML file. With weights, its first page stands alone.
 
     Parameters
     ----------
@@ -142,6 +140,11 @@ def write_report(
         A failure leaves an existing file untouched.
     weights : Series, mapping, holdings table or sequence, optional
         As for `diversification`.
+    title : str, optional
+        The heading, such as the fund's name.
+    sections : list of str, optional
+        Some of "summary", "holdings", "risk", "trades", "groups", "time", "leads", "denoising",
+        "data" and "method". The default is all of them.
     rng : int, optional
         The seed.
     executor : concurrent.futures.Executor, optional
@@ -160,4 +163,4 @@ def write_report(
     study = (returns if isinstance(returns, Study) else Study(returns)).replace(**choices)
     study.executor = executor or study.executor
     with replacing(path) as file:
-        file.write(render(study).encode())
+        file.write(render(study, title, sections).encode())

@@ -30,8 +30,8 @@ _PATH = "The line is today's holdings, month by month over the last year."
 _TILE_NAME = 44  # Characters: two lines of a tile.
 _REGIME_YEARS = 2
 _NAMED = 4  # Holdings in a sentence.
-_STATUSES = {BREACHED: "Breached", UNCHECKED: "Cannot be checked", KEPT: "Kept"}
-_LIMITS = {
+STATUS_TITLES = {BREACHED: "Breached", UNCHECKED: "Cannot be checked", KEPT: "Kept"}
+LIMIT_TITLES = {
     "max_volatility": "Volatility",
     "max_tracking_error": "Tracking error",
     "min_bets": "Independent bets",
@@ -67,6 +67,13 @@ class Largest:
         members = held.index[held["group"] == groups.index[0]]
         path = past.risk_shares[members].sum(axis=1, min_count=1)
         return cls("group", shortened(groups["name"].iloc[0], held.index), path)
+
+
+def _brief(name: str) -> str:
+    """A name that fits a tile. A sector's list of members is the first thing to go."""
+    if len(name) > _TILE_NAME:
+        name = name.partition(" (")[0]
+    return short_names([name], _TILE_NAME)[0]
 
 
 def _against_a_month_ago(path: "pd.Series[float]", form: str, when: str) -> str:
@@ -110,8 +117,7 @@ def at_a_glance(study: Study) -> Section:
     largest = Largest.of(book, past)
     meaning = f"The share of the book's risk that comes from one {largest.kind}."
     share = tile("largest_group", f"Largest {largest.kind}", largest.path, ".0%", meaning)
-    (name,) = short_names([largest.name], _TILE_NAME)
-    share = replace(share, detail=f"Of the risk, in {name}. {share.detail}")
+    share = replace(share, detail=f"Of the risk: {_brief(largest.name)}. {share.detail}")
 
     notes = [EQUAL_WEIGHTS] if study.weights is None else []
     return Section.of(book, Tiles([volatility, tracking, bets, share]), notes=notes)
@@ -173,16 +179,24 @@ def _verdicts(study: Study, today: Any) -> list[Verdict]:
     return verdicts(study, measure(study, None, 0, with_regime=False))
 
 
-def limits(study: Study) -> Section:
-    """How the book stands against each of its limits, the breached ones first."""
+def standing(study: Study) -> list[Verdict]:
+    """The verdict on each limit, the breached ones first."""
     found = _verdicts(study, pd.Timestamp.now().date()) if study.spec.limits.plain() else []
-    found = sorted(found, key=lambda verdict: list(_STATUSES).index(verdict.status))
+    return sorted(found, key=lambda verdict: list(STATUS_TITLES).index(verdict.status))
+
+
+def limits(study: Study) -> Section:
+    """How the book stands against each of its limits."""
+    found = standing(study)
     rows = [
         (verdict.key, verdict.status, verdict.reason[0].upper() + verdict.reason[1:])
         for verdict in found
     ]
     frame = pd.DataFrame(rows, columns=["limit", "status", "finding"])
-    terms = [Term("limit", "Limit", titles=_LIMITS), Term("status", "Status", titles=_STATUSES)]
+    terms = [
+        Term("limit", "Limit", titles=LIMIT_TITLES),
+        Term("status", "Status", titles=STATUS_TITLES),
+    ]
     return Section(limits_sentence(found), [Table("Limits", frame, own_terms=terms)])
 
 
