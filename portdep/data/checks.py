@@ -12,7 +12,7 @@ from portdep._core.errors import InputError
 from portdep._core.text import count, day, listing, set_aside_notes
 from portdep.data.foreign import is_foreign, with_dates_as_index
 from portdep.data.frequency import row_name
-from portdep.data.matrices import matrix_kind
+from portdep.data.matrices import NEEDS_ROWS, WithoutRows, matrix_kind
 
 # These bound the memory: a matrix of this many assets, or a table of this many cells, is near 1 GB.
 MAX_ASSETS = 10_000
@@ -34,6 +34,10 @@ _ROUNDING = 1e-15
 # Returns that are tiny only by their units also differ that little, so these must hold as well.
 _LOWEST_RATE = 1e-9
 _RELATIVE_ROUNDING = 1e-8
+
+_MATRIX_HINTS = dict.fromkeys(
+    ["correlation", "covariance"], " Where a matrix is enough, pass from_matrix(matrix, n_obs=...)."
+)
 
 
 def _numbers(frame: pd.DataFrame, what: str) -> Floats:
@@ -81,8 +85,10 @@ def _local_dates(index: pd.Index) -> pd.Index:
     return index
 
 
-def as_numbers(data: "TableLike | pd.Series[Any]", what: str) -> pd.DataFrame:
+def as_numbers(data: "TableLike | pd.Series[Any] | WithoutRows", what: str) -> pd.DataFrame:
     """A float64 table with unique names and no infinities."""
+    if isinstance(data, WithoutRows):
+        data = data.to_frame()
     if is_foreign(data):
         data = with_dates_as_index(data)
     try:
@@ -123,6 +129,8 @@ def as_numbers(data: "TableLike | pd.Series[Any]", what: str) -> pd.DataFrame:
 
 def as_table(data: "TableLike | pd.Series[Any]", what: str) -> pd.DataFrame:
     """`as_numbers`, for rows that are dates. They come back oldest first."""
+    if isinstance(data, WithoutRows):
+        raise InputError(NEEDS_ROWS)
     table = as_numbers(data, what)
     dates = _local_dates(table.index)
     if not isinstance(dates, pd.DatetimeIndex):
@@ -130,7 +138,7 @@ def as_table(data: "TableLike | pd.Series[Any]", what: str) -> pd.DataFrame:
         if kind is not None:
             raise InputError(
                 f"This is a {kind} matrix, not a table of {what}. Give the {what} themselves, "
-                "with a row per date and a column per asset."
+                f"with a row per date and a column per asset.{_MATRIX_HINTS.get(kind, '')}"
             )
         return table
     if dates.hasnans:

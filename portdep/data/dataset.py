@@ -15,7 +15,7 @@ from portdep.data.notes import notes_for, notes_of, with_notes
 from portdep.data.period import When, within
 from portdep.data.smoothing import with_smoothing
 
-_FEWEST_ROWS = 3  # Any two points lie on a line.
+FEWEST_ROWS = 3  # Any two points lie on a line.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,8 @@ class Dataset:
     @classmethod
     def of(cls, returns: "Returns", *, compare_hours: bool = True) -> "Dataset":
         """Check the returns of two or more assets. A Dataset is not checked again.
+
+        A `GivenMatrix` is refused here, as it has no returns.
 
         Parameters
         ----------
@@ -130,7 +132,7 @@ def _require_size(returns: pd.DataFrame) -> None:
     n_rows, n_assets = returns.shape
     if n_assets < 2:
         raise InputError(f"At least two assets are needed, and the returns have {n_assets}.")
-    if n_rows < _FEWEST_ROWS:
+    if n_rows < FEWEST_ROWS:
         raise InputError(
-            f"At least {_FEWEST_ROWS} rows of returns are needed, and there are {n_rows}."
+            f"At least {FEWEST_ROWS} rows of returns are needed, and there are {n_rows}."
         )

@@ -1,5 +1,7 @@
 """Recognise a matrix of assets by assets, where a table of dates by assets was expected."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,20 @@ from portdep._core.arrays import Floats
 _SAME = 1e-5  # Relative. Single precision leaves mirrored entries closer than this.
 _MIRRORED_SHARE = 0.9  # Rounding can send a few mirrored entries different ways.
 _DIAGONAL_TOLERANCE = 0.01  # Relative, for a diagonal of 1 or 100.
+
+NEEDS_ROWS = (
+    "This needs the returns themselves, with a row per date, and only a matrix was given. A matrix "
+    "is enough for angular distances, trees, graphs, the spectrum, some denoisers and a book's "
+    "risk."
+)
+
+
+class WithoutRows(ABC):
+    """How the checks of tables know a `GivenMatrix`, which is itself built on them."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The matrix."""
 
 
 def _has_assets_as_rows(table: pd.DataFrame) -> bool:
@@ -54,8 +70,13 @@ def matrix_kind(table: pd.DataFrame) -> str | None:
     if _has_assets_as_rows(table):
         names = table.columns.intersection(table.index)
         table = table.loc[~table.index.duplicated()].loc[names, names]
-    diagonal = np.diag(table.to_numpy())
-    diagonal = diagonal[~np.isnan(diagonal)]
-    if any(np.allclose(diagonal, one, rtol=_DIAGONAL_TOLERANCE) for one in (1, 100)):
-        return "correlation"
-    return "covariance" if diagonal.any() else "distance"
+    return kind_of_diagonal(np.diag(table.to_numpy()))
+
+
+def kind_of_diagonal(diagonal: Floats) -> str:
+    """Which matrix has this diagonal. In a correlation, a constant asset may have a zero."""
+    known = diagonal[~np.isnan(diagonal)]
+    if len(known) and not known.any():
+        return "distance"
+    is_unit = any(np.allclose(known[known != 0], one, rtol=_DIAGONAL_TOLERANCE) for one in (1, 100))
+    return "correlation" if is_unit else "covariance"

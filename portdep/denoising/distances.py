@@ -12,6 +12,7 @@ from portdep._core.arrays import Floats, TableLike
 from portdep._core.errors import InputError, SingularMatrixError
 from portdep._core.text import listing
 from portdep.data.checks import as_numbers
+from portdep.data.given import GivenMatrix
 
 ROUNDING = 1e-11  # An eigenvalue this small may be a rounded zero, which Cholesky alone can miss.
 _ASYMMETRY = 1e-6  # As a share of the largest entry. It lets single-precision rounding through.
@@ -66,15 +67,28 @@ def _in_order(matrix: pd.DataFrame, assets: pd.Index) -> pd.DataFrame:
     return matrix.loc[assets, assets]
 
 
-def _aligned(a: TableLike, b: TableLike) -> tuple[Floats, Floats]:
+def _require_same_units(a: GivenMatrix, b: GivenMatrix) -> None:
+    if (a.volatility is None) != (b.volatility is None):
+        raise InputError("One is a correlation and one a covariance. Compare their .correlation.")
+    same = a.units.per_year == b.units.per_year and bool(a.units.percent) == bool(b.units.percent)
+    if a.volatility is not None and not same:
+        raise InputError(
+            "The covariances differ in frequency or percent. Convert one, or compare their "
+            ".correlation."
+        )
+
+
+def _aligned(a: TableLike | GivenMatrix, b: TableLike | GivenMatrix) -> tuple[Floats, Floats]:
     """Two square matrices as arrays. Labelled ones are matched by name."""
+    if isinstance(a, GivenMatrix) and isinstance(b, GivenMatrix):
+        _require_same_units(a, b)
     first = as_numbers(a, "matrices")
     second = as_numbers(b, "matrices")
     if first.shape != second.shape or first.shape[0] != first.shape[1] or first.empty:
         raise InputError(
             f"Two square matrices of one size are needed, not {first.shape} and {second.shape}."
         )
-    if isinstance(a, pd.DataFrame) and isinstance(b, pd.DataFrame):
+    if all(isinstance(matrix, pd.DataFrame | GivenMatrix) for matrix in (a, b)):
         unmatched = first.columns.symmetric_difference(second.columns, sort=False)
         if len(unmatched):
             raise InputError(
@@ -104,12 +118,12 @@ def _definite(matrix: Floats, which: str) -> Definite:
     return definite
 
 
-def kl_distance(a: TableLike, b: TableLike) -> float:
+def kl_distance(a: TableLike | GivenMatrix, b: TableLike | GivenMatrix) -> float:
     """The Kullback-Leibler distance K(A, B) = ½[ln|B| − ln|A| + tr(B⁻¹A) − N].
 
     Parameters
     ----------
-    a, b : DataFrame or ndarray
+    a, b : DataFrame, ndarray or GivenMatrix
         Correlation or covariance matrices of the same assets. DataFrames are matched by name.
 
     Returns
@@ -141,12 +155,12 @@ def entrywise_norm(difference: Floats, r: float = 2) -> float:
     return largest * float(np.linalg.norm(difference.ravel() / largest, r))
 
 
-def norm_distance(a: TableLike, b: TableLike, r: float = 2) -> float:
+def norm_distance(a: TableLike | GivenMatrix, b: TableLike | GivenMatrix, r: float = 2) -> float:
     """The entrywise distance (Σ|A − B|^r)^(1/r).
 
     Parameters
     ----------
-    a, b : DataFrame or ndarray
+    a, b : DataFrame, ndarray or GivenMatrix
         Square matrices of the same assets. DataFrames are matched by name.
     r : float
         The order of the norm, at least 1. The default gives the Frobenius norm.

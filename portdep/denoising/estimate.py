@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import Seed, seed_of
+from portdep._core.errors import InputError
 from portdep._core.parallel import single_blas
 from portdep._core.text import count, listing, set_aside_notes
 from portdep._stats.moments import unit_diagonal
 from portdep.data.dataset import Dataset, Returns
+from portdep.data.given import GivenMatrix
 from portdep.data.notes import with_notes
 from portdep.data.ragged import SHORT_HISTORY, FullBlock, full_block
 from portdep.denoising.attach import Regression, attached, regressions
-from portdep.denoising.methods import DEFAULT, Method, denoiser_of
+from portdep.denoising.given import MatrixSample
+from portdep.denoising.methods import DEFAULT, DEFAULT_FOR_MATRIX, DENOISERS, Method, denoiser_of
 from portdep.denoising.sample import Sample
 
 
@@ -76,9 +79,51 @@ class RaggedSample:
         return pd.DataFrame(matrix, self.assets, self.assets, copy=False)
 
 
-def _denoised(returns: Returns, method: Method, rng: Seed, *, correlation: bool) -> pd.DataFrame:
-    """The matrix in the order of the caller's columns, with its notes."""
+def matrix_correlation(given: GivenMatrix, method: Method) -> pd.DataFrame:
+    """The correlation of a matrix's complete assets, sorted by name, under a denoiser."""
     denoiser = denoiser_of(method)
+    if denoiser.needs_rows:
+        others = [name for name, other in DENOISERS.items() if not other.needs_rows]
+        raise InputError(
+            f"The method {denoiser.name} needs the returns themselves, with a row per date, and "
+            f"only a matrix was given. A matrix is enough for {listing(others)}."
+        )
+    sample = MatrixSample(given)
+    if denoiser.name == "qis":
+        sample.require_small_eigenvalues()
+    with single_blas:
+        values, _ = denoiser.fit(sample)
+    assets = given.complete.correlation.columns
+    return pd.DataFrame(values, assets, assets, copy=False)
+
+
+def matrix_covariance(given: GivenMatrix, method: Method) -> pd.DataFrame:
+    """The same with the matrix's own variances."""
+    volatility = given.known_volatility
+    correlation = matrix_correlation(given, method)
+    used = volatility[correlation.columns].to_numpy()
+    return correlation * np.outer(used, used)
+
+
+def _denoised_matrix(given: GivenMatrix, method: Method | None, correlation: bool) -> pd.DataFrame:
+    notes = []
+    if method is None:
+        method = DEFAULT_FOR_MATRIX
+        notes.append(f"Denoised by {method}, because {DEFAULT} needs rows.")
+    matrix = matrix_correlation(given, method) if correlation else matrix_covariance(given, method)
+    complete = given.complete
+    assets = complete.coverage.assets
+    notes += [*complete.notes, *given.notes, *set_aside_notes(complete.set_aside)]
+    return with_notes(matrix.loc[assets, assets], notes)
+
+
+def _denoised(
+    returns: Returns, method: Method | None, rng: Seed, *, correlation: bool
+) -> pd.DataFrame:
+    """The matrix in the order of the caller's columns, with its notes."""
+    if isinstance(returns, GivenMatrix):
+        return _denoised_matrix(returns, method, correlation)
+    denoiser = denoiser_of(DEFAULT if method is None else method)
     ragged = RaggedSample.of(returns)
     assets = ragged.assets_as_given
     order = ragged.assets.get_indexer(assets)
@@ -90,17 +135,17 @@ def _denoised(returns: Returns, method: Method, rng: Seed, *, correlation: bool)
     return with_notes(matrix, notes)
 
 
-def denoise(returns: Returns, method: Method = DEFAULT, *, rng: Seed = 0) -> pd.DataFrame:
+def denoise(returns: Returns, method: Method | None = None, *, rng: Seed = 0) -> pd.DataFrame:
     """Estimate the correlation matrix with less noise than the sample has.
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
         With gaps, the method is fitted on the largest complete block, and the other assets are
         added by regression over their own rows.
-    method : str or callable
+    method : str or callable, optional
         A key of `DENOISERS`, or a function from a DataFrame of returns to a correlation or
-        covariance.
+        covariance. The default is "blend", or "clip" for a matrix.
     rng : int or Generator
         The seed of the methods that resample.
 
@@ -121,25 +166,24 @@ def denoise(returns: Returns, method: Method = DEFAULT, *, rng: Seed = 0) -> pd.
 
 
 def denoise_covariance(
-    returns: Returns, method: Method = DEFAULT, *, rng: Seed = 0
+    returns: Returns, method: Method | None = None, *, rng: Seed = 0
 ) -> pd.DataFrame:
     """The covariance that matches `denoise`, with the sample's variances or your function's own.
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
         Gaps are treated as in `denoise`.
-    method : str or callable
-        A key of `DENOISERS`, or a function from a DataFrame of returns to a correlation or
-        covariance.
+    method : str or callable, optional
+        As in `denoise`.
     rng : int or Generator
         The seed of the methods that resample.
 
     Returns
     -------
     DataFrame
-        Per row of `returns`, so not annualised. ``.attrs["notes"]`` says which assets and dates
-        were used.
+        Per row of `returns`, so not annualised, or in a given matrix's own units.
+        ``.attrs["notes"]`` says which assets and dates were used.
 
     Examples
     --------

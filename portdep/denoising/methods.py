@@ -17,6 +17,8 @@ from portdep.denoising.distances import ROUNDING, Definite
 from portdep.denoising.sample import Eigen, Sample
 
 DEFAULT = "blend"
+# The blend needs rows. Unlike qis, clip ignores the smallest eigenvalues, which rounding spoils.
+DEFAULT_FOR_MATRIX = "clip"
 
 # An estimate with an eigenvalue near the first of these is too close to singular to invert safely.
 # Its eigenvalues are lifted to the second, which moves a correlation by about as little.
@@ -40,6 +42,8 @@ class Denoiser:
         assets or negative correlations can make it.
     own_variances : bool
         Whether the function may give a covariance, whose variances are then kept.
+    needs_rows : bool
+        Whether it needs more than the correlation and the number of rows.
     """
 
     name: str
@@ -47,6 +51,7 @@ class Denoiser:
     function: Callable[[Sample], Floats]
     repair: bool = True
     own_variances: bool = False
+    needs_rows: bool = True
 
     def fit(self, sample: Sample) -> tuple[Floats, Definite | None]:
         """The symmetric, unit-diagonal estimate, and its factor unless it is singular."""
@@ -103,26 +108,40 @@ DENOISERS = {
         Denoiser(
             "blend", "Factors and a tree on their residuals, mixed with cross_validated.", blend
         ),
-        Denoiser("sample", "The raw correlation: the baseline.", _raw, repair=False),
-        Denoiser("clip", "Averages the eigenvalues that noise explains.", spectral.clip),
-        Denoiser("zero", "Drops the eigenvalues that noise explains.", spectral.zero),
+        Denoiser(
+            "sample", "The raw correlation: the baseline.", _raw, repair=False, needs_rows=False
+        ),
+        Denoiser(
+            "clip", "Averages the eigenvalues that noise explains.", spectral.clip, needs_rows=False
+        ),
+        Denoiser(
+            "zero", "Drops the eigenvalues that noise explains.", spectral.zero, needs_rows=False
+        ),
         Denoiser("ledoit_wolf", "Shrinks towards no correlation.", shrinkage.ledoit_wolf),
         Denoiser(
             "ledoit_wolf_constant",
             "Shrinks towards the mean correlation.",
             shrinkage.ledoit_wolf_constant,
         ),
-        Denoiser("qis", "Shrinks each eigenvalue by its own amount.", spectral.qis),
+        Denoiser(
+            "qis", "Shrinks each eigenvalue by its own amount.", spectral.qis, needs_rows=False
+        ),
         Denoiser(
             "cross_validated",
             "Measures each eigenvalue on held-out days.",
             spectral.cross_validated,
         ),
         Denoiser(
-            "single_linkage", "Keeps only the single-linkage tree.", hierarchical.single_linkage
+            "single_linkage",
+            "Keeps only the single-linkage tree.",
+            hierarchical.single_linkage,
+            needs_rows=False,
         ),
         Denoiser(
-            "average_linkage", "Keeps only the average-linkage tree.", hierarchical.average_linkage
+            "average_linkage",
+            "Keeps only the average-linkage tree.",
+            hierarchical.average_linkage,
+            needs_rows=False,
         ),
         Denoiser(
             "bahc", "Averages the average-linkage tree over 100 bootstraps.", hierarchical.bahc

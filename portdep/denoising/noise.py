@@ -81,6 +81,22 @@ class Noise:
             n_factors=n_factors,
         )
 
+    @classmethod
+    def even(cls, residual_variances: Floats, factors: Floats, n_rows: int) -> "Noise":
+        """What `beyond` expects of Gaussian rows, for when only their correlation is known."""
+        n_assets, n_factors = factors.shape
+        leverages = np.square(factors).sum(axis=1)
+        variances = np.maximum(residual_variances, 0) / np.maximum(1 - leverages, _ROUNDING)
+        by_asset = np.maximum(variances * (variances.sum() - variances), _ROUNDING**2)
+        freedom = max(n_rows - n_factors - 1, 1)
+        day_weight = np.sqrt(by_asset.sum() * (1 - n_factors / n_assets)) / freedom
+        return cls(
+            variances=_own_variances(variances, factors),
+            day_weights=np.full(n_rows, day_weight),
+            shares=by_asset / by_asset.sum(),
+            n_factors=n_factors,
+        )
+
     def edge(self, spike: float = 0.0) -> float:
         """The largest eigenvalue that this noise explains, with a factor of size `spike` added."""
         if self.day_weights.max() < _ROUNDING:

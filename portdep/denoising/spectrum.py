@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats
+from portdep._core.errors import InputError
 from portdep._core.results import Result
 from portdep._core.text import count
-from portdep.data.checks import usable
+from portdep.data.checks import MAX_CELLS, usable
 from portdep.data.dataset import Dataset, Returns
+from portdep.data.given import GivenMatrix
 from portdep.data.ragged import Coverage, in_one_layout, populated_rows, usable_by_name
 from portdep.denoising.gapped import GappedSample
+from portdep.denoising.given import MatrixSample
 from portdep.denoising.noise import Noise
 from portdep.denoising.sample import Sample
 
@@ -36,6 +39,8 @@ class Spectrum(Result):
         The mean residual variance, once the eigenvalues above the edge are taken out.
     effective_rows : int
         The number of rows. With gaps, it is the length of a complete table that is as noisy.
+    is_gaussian : bool
+        Whether the noise had to be taken as Gaussian, because only a matrix was given.
     """
 
     eigenvalues: Floats
@@ -44,6 +49,7 @@ class Spectrum(Result):
     effective_rows: int
     coverage: Coverage
     _noise: Noise
+    is_gaussian: bool = False
 
     @property
     def n_signal(self) -> int:
@@ -60,15 +66,16 @@ class Spectrum(Result):
         """How many eigenvalues stand above the noise."""
         n_assets = len(self.eigenvalues)
         early_end = self.coverage.early_end
+        noise = "Gaussian noise" if self.is_gaussian else "Noise"
         if self.n_signal == 0:
             return (
-                f"Noise explains all {n_assets:,} eigenvalues{early_end}: these rows show no "
+                f"{noise} explains all {n_assets:,} eigenvalues{early_end}: these rows show no "
                 "common factor."
             )
         signal_share = self.eigenvalues[: self.n_signal].sum() / n_assets
         first_share = self.eigenvalues[0] / n_assets
         return (
-            f"Noise cannot explain {self.n_signal:,} of {count(n_assets, 'eigenvalue')}, with "
+            f"{noise} cannot explain {self.n_signal:,} of {count(n_assets, 'eigenvalue')}, with "
             f"{signal_share:.0%} of the variance{early_end}. The first alone has {first_share:.0%}."
         )
 
@@ -91,16 +98,22 @@ def _long_enough(data: Dataset) -> tuple[pd.DataFrame, dict[Hashable, str]]:
     return in_one_layout(returns), set_aside
 
 
+def _noise_beyond(sample: Sample, n_factors: int) -> Noise:
+    """The noise that is left without the leading eigenvectors."""
+    factors = sample.eigen.vectors[:, :n_factors]
+    if isinstance(sample, MatrixSample):
+        explained = np.square(factors) @ sample.eigen.values[:n_factors]
+        return Noise.even(1 - explained, factors, sample.n_rows)
+    if isinstance(sample, GappedSample):
+        return Noise.beyond(sample.rows, factors)
+    return Noise.beyond(sample.standardised / np.sqrt(sample.n_rows), factors)
+
+
 def _noise_and_edge(sample: Sample) -> tuple[Noise, float]:
     """Count eigenvalues from the top, until the noise that they leave explains the next."""
-    if isinstance(sample, GappedSample):
-        rows = sample.rows
-        n_signal = int(sample.has_market)
-    else:
-        rows = sample.standardised / np.sqrt(sample.n_rows)
-        n_signal = 0
+    n_signal = int(isinstance(sample, GappedSample) and sample.has_market)
     values = sample.eigen.values
-    noise = Noise.beyond(rows, sample.eigen.vectors[:, :n_signal])
+    noise = _noise_beyond(sample, n_signal)
     while True:
         echo = sample.echo(n_signal, noise) if isinstance(sample, GappedSample) else 0.0
         edge = noise.edge(echo)
@@ -108,10 +121,33 @@ def _noise_and_edge(sample: Sample) -> tuple[Noise, float]:
             n_signal += 1
         elif noise.n_factors < n_signal:
             # Measuring the noise is the slow step, so it waits until the count stalls.
-            noise = Noise.beyond(rows, sample.eigen.vectors[:, :n_signal])
+            noise = _noise_beyond(sample, n_signal)
         else:
             # An edge can rise with the count, but not past what was counted.
             return noise, min(edge, _JUST_UNDER * float(values[:n_signal].min(initial=np.inf)))
+
+
+def _of_matrix(given: GivenMatrix) -> Spectrum:
+    if given.known_n_obs * len(given.assets) > MAX_CELLS:
+        raise InputError(f"The limit for n_obs times the number of assets is {MAX_CELLS:,}.")
+    sample = MatrixSample(given)
+    noise, edge = _noise_and_edge(sample)
+    caution = (
+        "A matrix does not show how wild its days were, so the edge is that of Gaussian returns. "
+        "Fat tails raise the true edge, so the count of eigenvalues above it may be too high."
+    )
+    doubts = [sample.doubt] if sample.doubt else []
+    return Spectrum(
+        eigenvalues=sample.eigenvalues,
+        edge=edge,
+        noise_variance=float(noise.variances.mean()),
+        effective_rows=sample.n_rows,
+        coverage=given.complete.coverage,
+        _noise=noise,
+        is_gaussian=True,
+        set_aside=given.complete.set_aside,
+        notes=[*doubts, caution, *given.notes],
+    )
 
 
 def spectrum(returns: Returns) -> Spectrum:
@@ -121,8 +157,9 @@ def spectrum(returns: Returns) -> Spectrum:
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
         With gaps, each asset counts on its own rows, and the edge allows for the shorter overlaps.
+        A matrix needs its `n_obs`.
 
     Returns
     -------
@@ -134,6 +171,8 @@ def spectrum(returns: Returns) -> Spectrum:
     >>> spectrum(portdep.to_returns(portdep.sample_prices())).n_signal
     6
     """
+    if isinstance(returns, GivenMatrix):
+        return _of_matrix(returns)
     data = Dataset.of(returns)
     table, set_aside = _long_enough(data)
     coverage = Coverage.of(data.returns, table.columns, table.index)

@@ -31,7 +31,7 @@ class Moves:
         thresholds = _THRESHOLD * self.series.std(axis=1, keepdims=True)
         is_up = self.series >= thresholds
         is_down = self.series <= -thresholds
-        return np.subtract(is_up, is_down, dtype=np.float32)
+        return np.asarray(np.subtract(is_up, is_down, dtype=np.float32))
 
     @cached_property
     def neutral(self) -> Floats:

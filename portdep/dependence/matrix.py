@@ -1,19 +1,22 @@
 """Dependence and distance matrices."""
 
+from collections.abc import Hashable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from portdep._core.arrays import MIN_OVERLAP, Floats
+from portdep._core.arrays import MIN_OVERLAP, Floats, Ints
 from portdep._core.errors import InputError
 from portdep._core.options import whole_number
 from portdep._core.results import Result
-from portdep._core.text import count
+from portdep._core.text import count, listing
 from portdep.data.checks import MAX_ROWS, name_order, usable
 from portdep.data.dataset import Dataset, Returns
-from portdep.dependence.measures import DEFAULT_MEASURE, MeasureLike, measure_of
+from portdep.data.given import GivenMatrix
+from portdep.dependence.measures import DEFAULT_MEASURE, MEASURES, Measure, MeasureLike, measure_of
+from portdep.dependence.pearson import Pearson
 from portdep.dependence.tiles import pairwise
 
 
@@ -26,7 +29,7 @@ class Codependence(Result):
     dependence, distance : DataFrame
         NaN where the overlap is shorter than `min_overlap`, or an asset does not vary on it.
     n_obs : DataFrame
-        The length of each pair's overlap.
+        The length of each pair's overlap. NaN for a given matrix that does not say it.
     measure : str or callable
         The key of `MEASURES`, or the function that was given.
     """
@@ -75,10 +78,10 @@ class Codependence(Result):
         if pairs.empty:
             return f"No two of the {assets} overlap for {self.min_overlap} rows."
         first = pairs.iloc[0]
+        rows = "" if pd.isna(first["n_obs"]) else f" over {count(first['n_obs'], 'row')}"
         return (
             f"Of {assets}, {first['asset']} and {first['other']} are the closest: their "
-            f"{measure_of(self.measure).quantity} is {first['dependence']:.2f} over "
-            f"{count(first['n_obs'], 'row')}."
+            f"{measure_of(self.measure).quantity} is {first['dependence']:.2f}{rows}."
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -86,12 +89,47 @@ class Codependence(Result):
         return self.distance
 
 
-def _unknown_notes(distance: Floats, min_overlap: int) -> list[str]:
-    n_unknown = int(np.count_nonzero(np.isnan(distance))) // 2
-    if not n_unknown:
-        return []
-    reason = f"under {min_overlap} shared rows, or no variation on them"
-    return [f"Unknown for {count(n_unknown, 'pair')}: {reason}."]
+def _unknown_notes(values: Floats, reason: str) -> list[str]:
+    n_unknown = int(np.count_nonzero(np.isnan(values))) // 2
+    return [f"Unknown for {count(n_unknown, 'pair')}: {reason}."] if n_unknown else []
+
+
+def _result(
+    record: Measure,
+    values: Floats,
+    n_obs: Ints | Floats,
+    names: pd.Index,
+    min_overlap: int,
+    set_aside: dict[Hashable, str],
+    notes: list[str],
+) -> Codependence:
+    distance = record.squared_distance(values)
+    np.sqrt(distance, out=distance)
+    return Codependence(
+        dependence=pd.DataFrame(record.dependence(values), names, names, copy=False),
+        distance=pd.DataFrame(distance, names, names, copy=False),
+        n_obs=pd.DataFrame(n_obs, names, names, copy=False),
+        measure=record.key,
+        min_overlap=min_overlap,
+        set_aside=set_aside,
+        notes=notes,
+    )
+
+
+def _of_matrix(given: GivenMatrix, record: Measure, min_overlap: int | None) -> Codependence:
+    if record.statistic is not Pearson:
+        linear = [name for name, other in MEASURES.items() if other.statistic is Pearson]
+        raise InputError(
+            f"The measure ({record.name}) needs the returns themselves, with a row per date, and "
+            f"only a matrix was given. A matrix is enough for {listing(linear)}."
+        )
+    if min_overlap is not None:
+        raise InputError("A matrix does not say how its pairs overlap. Leave min_overlap out.")
+    correlation = given.usable
+    values = correlation.to_numpy(copy=True)
+    n_obs = np.full(values.shape, given.n_obs or np.nan)
+    notes = [*_unknown_notes(values, "blank in the matrix"), *given.notes]
+    return _result(record, values, n_obs, correlation.columns, 0, given.unusable, notes)
 
 
 def codependence(
@@ -105,8 +143,9 @@ def codependence(
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
-        A row per date and a column per asset, with NaN for gaps.
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
+        A row per date and a column per asset, with NaN for gaps. A matrix is enough for the three
+        angular measures.
     measure : str or callable
         A key of `MEASURES`. The distances are √(½(1−ρ)) for ``angular`` (or ``pearson``), √(1−|ρ|)
         for ``absolute_angular``, √(1−ρ²) for ``squared_angular``, √(1−dCor²) for ``dcor`` and
@@ -131,8 +170,10 @@ def codependence(
     >>> print(result.summary)
     Of 20 assets, CVX and XOM are the closest: their distance correlation is 0.81 over 4,528 rows.
     """
-    data = Dataset.of(returns)
     record = measure_of(measure)
+    if isinstance(returns, GivenMatrix):
+        return _of_matrix(returns, record, min_overlap)
+    data = Dataset.of(returns)
     n_rows = len(data.returns)
     if n_rows < record.min_rows:
         raise InputError(
@@ -149,15 +190,5 @@ def codependence(
     has_gaps = np.isnan(series).any(axis=1)
     order = by_name[np.argsort(has_gaps[by_name], kind="stable")]
     values, n_obs = pairwise(record.statistic(), series, order, overlap, record.title, executor)
-    distance = record.squared_distance(values)
-    np.sqrt(distance, out=distance)
-    names = table.columns
-    return Codependence(
-        dependence=pd.DataFrame(record.dependence(values), names, names, copy=False),
-        distance=pd.DataFrame(distance, names, names, copy=False),
-        n_obs=pd.DataFrame(n_obs, names, names, copy=False),
-        measure=record.key,
-        min_overlap=overlap,
-        set_aside=set_aside,
-        notes=[*_unknown_notes(distance, overlap), *data.notes],
-    )
+    unknown = _unknown_notes(values, f"under {overlap} shared rows, or no variation on them")
+    return _result(record, values, n_obs, table.columns, overlap, set_aside, unknown + data.notes)

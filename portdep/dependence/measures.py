@@ -90,7 +90,7 @@ def _angular(rho: Floats) -> Floats:
 
 def _correlation_of_concordance(share: Floats) -> Floats:
     """The correlation of Gaussian returns: exact for Kendall's tau, and near for Gerber's."""
-    return np.sin(np.pi / 2 * share)
+    return np.asarray(np.sin(np.pi / 2 * share))
 
 
 def _of_function(function: PairFunction) -> Measure:

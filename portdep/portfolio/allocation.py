@@ -48,7 +48,10 @@ class Allocation(Result):
         A column per allocation, for today. Each invests what the book holds long.
     table : DataFrame
         A row per allocation: its ``effective_bets`` and ``largest_weight``, and from walking
-        forward, its ``realised_risk`` and ``turnover``, with standard errors.
+        forward, its ``realised_risk`` and ``turnover``, with standard errors. A given matrix
+        cannot be walked forward, and has each one's ``volatility`` by that matrix instead.
+    window, hold : int
+        The rows in each fit, and for which it is held. Both are 0 for a matrix.
     """
 
     weights: pd.DataFrame
@@ -59,6 +62,12 @@ class Allocation(Result):
     @property
     def summary(self) -> str:
         """Which allocation was calmest out of sample."""
+        if "realised_risk" not in self.table:
+            bets = self.table["effective_bets"]
+            return (
+                f"By the matrix, {bets.idxmax()} has the most independent bets: {bets.max():.1f}. "
+                "Only returns could show which is calmest out of sample."
+            )
         risk = self.table["realised_risk"]
         calmest = risk.idxmin()
         baseline = risk.index[0]
@@ -168,7 +177,7 @@ def allocation(
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
         The holdings, and any other assets of their universe.
     weights : Series, mapping, holdings table or sequence, optional
         The current weights, as in `diversification`. Without them every asset is a holding, and
@@ -214,6 +223,23 @@ def allocation(
     distance = distance.reindex(index=assets, columns=assets)
     covariance = model.among(assets)
     today = with_current(_allocations(covariance, distance.to_numpy(), linkage), assets)
+    in_order = model.universe.assets[model.universe.assets.isin(assets)]
+    weights_today = pd.DataFrame(today, assets).loc[in_order].rename_axis("asset")
+    names = pd.Index(list(today), name="allocation")
+    if not model.has_rows and window is None and hold is None:
+        figures = [
+            {"volatility": float(model.annualised(held @ covariance @ held))}
+            | _concentration(covariance, held)
+            for held in today.values()
+        ]
+        return Allocation(
+            weights=weights_today,
+            table=pd.DataFrame(figures, names),
+            window=0,
+            hold=0,
+            set_aside=book.set_aside,
+            notes=[*model.notes, *book.notes],
+        )
 
     block = full_block(book.holdings).returns
     sees_all = model.is_forecast and window is None
@@ -245,10 +271,9 @@ def allocation(
             f"The walk forward uses the holdings with full histories, {walked_share:.0%} of the "
             "book, to stand for all of it."
         )
-    in_order = model.universe.assets[model.universe.assets.isin(assets)]
     return Allocation(
-        weights=pd.DataFrame(today, assets).loc[in_order].rename_axis("asset"),
-        table=pd.DataFrame(rows, pd.Index(list(today), name="allocation")),
+        weights=weights_today,
+        table=pd.DataFrame(rows, names),
         window=window,
         hold=hold,
         set_aside=book.set_aside,

@@ -9,6 +9,7 @@ import pandas as pd
 from portdep._core.errors import InputError
 from portdep._core.text import listing
 from portdep.data.dataset import Dataset
+from portdep.data.given import GivenMatrix
 from portdep.data.joining import as_outside_returns, on_rows_of
 from portdep.data.names import matched
 from portdep.portfolio.book import Book
@@ -55,6 +56,8 @@ def _is_series(given: Any, data: Dataset) -> bool:
     if not isinstance(given, pd.Series | pd.DataFrame):
         return False
     is_dated = isinstance(given.index, pd.DatetimeIndex | pd.PeriodIndex)
+    if isinstance(data, GivenMatrix):
+        return is_dated
     return is_dated or given.index.equals(data.returns.index)
 
 

@@ -12,10 +12,12 @@ from portdep.data.capital import Capital, capital_after, is_cash
 from portdep.data.checks import CONSTANT, look_like_percent, name_order, unusable
 from portdep.data.closing import closing_caution
 from portdep.data.dataset import Dataset
+from portdep.data.given import GivenMatrix
 from portdep.data.names import matched
 from portdep.portfolio.weights import Weights, fractions_of_capital
 
 _NO_PRICES = "held, but has no prices"
+_NOT_IN_MATRIX = "held, but is not in the matrix"
 
 
 def partly_covered(left_out: float) -> str:
@@ -23,6 +25,13 @@ def partly_covered(left_out: float) -> str:
     if round(left_out, 2) == 0:
         return ""
     return f" That leaves out {left_out:.0%} of the book, for lack of data."
+
+
+def _unusable(universe: Dataset, held: pd.Index) -> dict[Hashable, str]:
+    if isinstance(universe, GivenMatrix):
+        return {name: why for name, why in universe.unusable.items() if name in held}
+    returns = universe.returns[held]
+    return unusable(returns, min(MIN_OVERLAP, len(returns)))
 
 
 @dataclass(frozen=True)
@@ -70,10 +79,10 @@ class Book:
             given = amounts / capital.value
         held, unmatched = matched(given, universe.assets)
         held = held.iloc[name_order(held.index)]
-        returns = universe.returns[held.index]
         reasons = {name: why for name, why in (unknown or {}).items() if name in held.index}
-        reasons |= unusable(returns, min(MIN_OVERLAP, len(returns)))
-        reasons |= {name: CONSTANT if is_cash(name) else _NO_PRICES for name in unmatched}
+        reasons |= _unusable(universe, held.index)
+        absent = _NOT_IN_MATRIX if isinstance(universe, GivenMatrix) else _NO_PRICES
+        reasons |= {name: CONSTANT if is_cash(name) else absent for name in unmatched}
         if weights is None:  # The default book is an equal share of all that can be measured.
             measurable = held.index.drop(list(reasons))
             everything = pd.Series(1 / max(len(measurable), 1), measurable)
@@ -130,6 +139,8 @@ class Book:
                 f"The figures cover {1 - self.left_out:.1%} of the gross weight. The rest counts "
                 "as having no risk, so the book's own risk may be higher."
             )
+        if isinstance(self.holdings, GivenMatrix):
+            return notes + self.holdings.notes
         returns = self.holdings.returns
         if not isinstance(returns.index, pd.DatetimeIndex):
             notes.append("The rows have no dates, so they are annualised as days.")

@@ -90,6 +90,8 @@ def _by_asset(model: RiskModel, book: Book, groups: Grouping, worst: Stress) -> 
 
 
 def _interval(model: RiskModel, book: Book, estimate: float) -> tuple[float, float]:
+    if not model.has_rows:
+        return np.nan, np.nan
     returns = book.holdings.returns
     if model.is_forecast:
         n_rows = round(Memory(book.universe.per_year).rows(_FORECAST_WORTH_DAYS))
@@ -100,6 +102,20 @@ def _interval(model: RiskModel, book: Book, estimate: float) -> tuple[float, flo
     return bets_interval(returns, book.weights.to_numpy(), estimate)
 
 
+def _worst_days(
+    model: RiskModel, book: Book, market: "pd.Series[float] | None", seed: int
+) -> Stress:
+    if not model.has_rows and market is None:
+        return Stress.without_rows(book.weights.index)
+    return stress(
+        book.holdings.returns,
+        book.weights.to_numpy(),
+        _market(book, market),
+        book.universe.per_year,
+        np.random.default_rng(seed),
+    )
+
+
 def _largest_first(table: pd.DataFrame, column: str) -> pd.DataFrame:
     return table.sort_values(column, ascending=False, kind="stable")
 
@@ -108,18 +124,11 @@ def measured(
     model: RiskModel, book: Book, groups: Grouping, market: "pd.Series[float] | None", seed: int
 ) -> Diversification:
     """All the figures of a book, once the model and the groups are settled."""
-    random = np.random.default_rng(seed)
     assets = book.weights.index
     with single_blas:
         risk = model.risk(book)
         interval = _interval(model, book, risk.effective_bets)
-        worst_days = stress(
-            book.holdings.returns,
-            book.weights.to_numpy(),
-            _market(book, market),
-            book.universe.per_year,
-            random,
-        )
+        worst_days = _worst_days(model, book, market, seed)
     by_asset = _by_asset(model, book, groups, worst_days)
     active = active_by_group = pd.DataFrame()
     followed = []
@@ -145,6 +154,7 @@ def measured(
         benchmark=model.benchmark.name if model.benchmark else None,
         horizon=model.horizon,
         is_forecast=model.is_forecast,
+        is_annual=model.annual_factor is not None,
         assumed_capital=book.capital.assumption,
         set_aside=book.set_aside,
         notes=[*model.notes, *book.notes],
@@ -166,8 +176,9 @@ def diversification(
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
-        The holdings, and any other assets of their universe.
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
+        The holdings, and any other assets of their universe. A matrix is taken as it is, or under
+        a denoiser that needs no rows. It gives no interval, worst days or groups of its own.
     weights : Series, mapping, holdings table or sequence, optional
         Fractions of the capital, percentages of it, or market values; negative for shorts. A name
         such as CASH or USD is cash. The default is equal weights.

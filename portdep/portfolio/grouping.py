@@ -7,6 +7,7 @@ import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP
 from portdep.data.dataset import Dataset
+from portdep.data.given import GivenMatrix
 from portdep.data.names import matched
 from portdep.groups.find import Groups, find_groups
 
@@ -22,6 +23,8 @@ def groups_among(data: Dataset, groups: Grouping, seed: int) -> Grouping:
     """The groups that were given, or else those that can be found among some assets."""
     if groups is not None:
         return groups
+    if isinstance(data, GivenMatrix):  # Only rows can show that groups are real.
+        return {}
     shared = data.returns.notna().sum(axis=1) >= 2
     if shared.sum() < MIN_OVERLAP:
         return {}

@@ -12,8 +12,9 @@ from portdep._core.arrays import Floats, Ints, Seed, seed_of
 from portdep._core.options import choose
 from portdep._core.text import day
 from portdep.data.dataset import Dataset, Returns
+from portdep.data.given import GivenMatrix
 from portdep.data.ragged import Coverage
-from portdep.denoising.estimate import RaggedSample
+from portdep.denoising.estimate import RaggedSample, matrix_covariance
 from portdep.denoising.methods import DENOISERS, Method
 from portdep.forecasting.forecast import FEWEST_ROWS, forecast, stopped
 from portdep.portfolio.benchmark import Benchmark, GivenBenchmark, with_benchmark
@@ -24,6 +25,11 @@ from portdep.portfolio.weights import Weights
 FORECAST = "forecast"
 SAMPLE = "sample"
 RISK_METHODS = dict.fromkeys([FORECAST, *DENOISERS])
+
+
+def volatility_text(volatility: float, is_annual: bool, decimals: int) -> str:
+    """A percentage, or a plain number where the units are unknown."""
+    return f"{volatility:.{decimals}%}" if is_annual else f"{volatility:.{decimals + 2}g}"
 
 
 def _with_regressed(covariance: Floats, shared: Ints, joint: Floats) -> Floats:
@@ -98,7 +104,7 @@ class RiskModel:
             return returns
         if isinstance(method, str):
             choose(RISK_METHODS, method, "method")
-        universe = Dataset.of(returns)
+        universe = returns if isinstance(returns, GivenMatrix) else Dataset.of(returns)
         data, against = with_benchmark(universe, benchmark)
         model = cls._estimated(universe, method, rng)
         if data is not universe:
@@ -108,6 +114,8 @@ class RiskModel:
 
     @classmethod
     def _estimated(cls, data: Dataset, method: Method, rng: Seed) -> "RiskModel":
+        if isinstance(data, GivenMatrix):
+            return cls._of_matrix(data, method)
         ragged = RaggedSample.of(data)
         period = ragged.covariance(SAMPLE)
         set_aside = ragged.set_aside
@@ -136,6 +144,33 @@ class RiskModel:
             notes=notes,
         )
 
+    @classmethod
+    def _of_matrix(cls, given: GivenMatrix, method: Method) -> "RiskModel":
+        """A forecast needs rows, so by default the matrix is taken as it is."""
+        method = SAMPLE if method == FORECAST else method
+        own = matrix_covariance(given, SAMPLE)
+        covariance = own if method == SAMPLE else matrix_covariance(given, method)
+        notes = [
+            "A matrix has no rows, so there is no forecast, interval or test of the worst days."
+        ]
+        if given.annual_factor is None:
+            notes.append(
+                "Volatilities are in the matrix's own units, and are not annualised. To say what "
+                "period it is for, set frequency='daily', 'monthly' or 'annual' (--frequency)."
+            )
+        return cls(
+            universe=given,
+            assets=own.columns,
+            covariance=covariance.to_numpy(),
+            period_covariance=own.to_numpy(),
+            method=method,
+            benchmark=None,
+            coverage=given.complete.coverage,
+            stopped=pd.Series(dtype="datetime64[ns]"),
+            set_aside=given.complete.set_aside,
+            notes=notes + given.complete.notes,
+        )
+
     def _joined(self, wider: "RiskModel") -> "RiskModel":
         """Add the benchmark's series that `wider` has, and change nothing among these assets."""
         added = wider.assets.difference(self.universe.assets)
@@ -161,10 +196,25 @@ class RiskModel:
         return self.method == FORECAST
 
     @property
+    def has_rows(self) -> bool:
+        """Whether it comes from returns, and not from a given matrix."""
+        return not isinstance(self.universe, GivenMatrix)
+
+    @property
+    def annual_factor(self) -> float | None:
+        """What annualises a variance. None for a matrix whose period was not stated."""
+        if isinstance(self.universe, GivenMatrix):
+            return self.universe.annual_factor
+        return self.universe.per_year
+
+    @property
     def horizon(self) -> str:
         """What `covariance` is for, as it is said in a sentence."""
         if self.is_forecast:
             return f"for the month after {day(self.universe.returns.index[-1])}"
+        if not self.has_rows:
+            matrix = "by the given matrix" if self.method == SAMPLE else "by the denoised matrix"
+            return matrix if self.annual_factor else f"{matrix} (in its own units, not annualised)"
         return f"over the whole period{self.coverage.early_end}"
 
     def book(self, weights: Weights, nav: float | None = None) -> Book:
@@ -181,8 +231,8 @@ class RiskModel:
         return (self.covariance if covariance is None else covariance)[np.ix_(places, places)]
 
     def annualised(self, variance: Floats | float) -> Floats:
-        """The volatility a year of a variance per row."""
-        return np.asarray(np.sqrt(np.maximum(variance, 0) * self.universe.per_year))
+        """The volatility a year of a variance per row. Unknown units are left as they are."""
+        return np.asarray(np.sqrt(np.maximum(variance, 0) * (self.annual_factor or 1)))
 
     def risk(self, book: Book, covariance: Floats | None = None) -> Risk:
         """A book's figures, by default under the method's covariance."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from portdep._core.arrays import Seed
 from portdep._core.errors import InputError
 from portdep.data.dataset import Returns
+from portdep.data.matrices import NEEDS_ROWS
 from portdep.forecasting.forecast import FEWEST_ROWS
 from portdep.forecasting.record import TrackRecord, walked_forward
 from portdep.portfolio.book import partly_covered
@@ -38,6 +39,8 @@ def track_record(
     True
     """
     model = RiskModel.of(returns, rng=rng)
+    if not model.has_rows:
+        raise InputError(NEEDS_ROWS)
     if not model.is_forecast:
         raise InputError(f"A track record needs the forecast, and so {FEWEST_ROWS} rows or more.")
     book = model.book(weights, nav)

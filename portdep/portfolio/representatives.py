@@ -1,6 +1,7 @@
 """The few assets that best stand in for a universe."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from portdep._core.results import Result
 from portdep._core.text import count, listing
 from portdep._stats.moments import unit_diagonal
 from portdep.data.dataset import Returns
-from portdep.denoising.estimate import RaggedSample
-from portdep.denoising.methods import DEFAULT
+from portdep.data.given import GivenMatrix
+from portdep.denoising.estimate import RaggedSample, matrix_correlation
+from portdep.denoising.given import MatrixSample
+from portdep.denoising.methods import DEFAULT, DEFAULT_FOR_MATRIX, DENOISERS
 
 _LEAST_VARIANCE = 1e-12  # Keeps an asset that is fully explained from dividing by zero.
 _SWAP_ROUNDS = 2  # The second lets the early picks answer the swaps of the later ones.
@@ -93,12 +96,31 @@ def _swapped(correlation: Floats, chosen: list[int]) -> list[int]:
     return chosen
 
 
+def _correlation(
+    returns: Returns | RaggedSample, rng: Seed
+) -> tuple[pd.DataFrame, dict[Hashable, str], list[str]]:
+    """The denoised correlation, the assets that it leaves out, and its notes."""
+    if not isinstance(returns, GivenMatrix):
+        ragged = RaggedSample.of(returns)
+        values = unit_diagonal(ragged.covariance(DEFAULT, seed_of(rng)).to_numpy())
+        correlation = pd.DataFrame(values, ragged.assets, ragged.assets, copy=False)
+        return correlation, ragged.set_aside, [ragged.coverage_note, *ragged.data.notes]
+    if returns.n_obs is None or MatrixSample(returns).doubt:
+        method = replace(DENOISERS["sample"], repair=True)  # The swaps need an inverse.
+        note = "The matrix is taken as it is, so any noise in it flatters the share explained."
+    else:
+        method = DENOISERS[DEFAULT_FOR_MATRIX]
+        note = f"The matrix was denoised by {method.name}."
+    notes = [note, *returns.complete.notes, *returns.notes]
+    return matrix_correlation(returns, method), returns.complete.set_aside, notes
+
+
 def representatives(returns: Returns | RaggedSample, k: int, *, rng: Seed = 0) -> Representatives:
     """Pick the assets on which the universe has the highest mean R², by the denoised correlation.
 
     Parameters
     ----------
-    returns : DataFrame, ndarray or Dataset
+    returns : DataFrame, ndarray, Dataset or GivenMatrix
         The universe. Gaps are treated as in `denoise`.
     k : int
         How many to pick.
@@ -116,15 +138,16 @@ def representatives(returns: Returns | RaggedSample, k: int, *, rng: Seed = 0) -
     >>> market.sectors[representatives(market.returns, 4).assets].nunique()
     4
     """
-    ragged = RaggedSample.of(returns)
-    n_assets = len(ragged.assets)
+    matrix, set_aside, notes = _correlation(returns, rng)
+    assets = matrix.columns
+    n_assets = len(assets)
     k = whole_number(k, "k", 1, n_assets)
-    correlation = unit_diagonal(ragged.covariance(DEFAULT, seed_of(rng)).to_numpy())
+    correlation = matrix.to_numpy()
     chosen, gains = _greedy(correlation, k, among=list(range(n_assets)))
     if 1 < k <= _MOST_FOR_SWAPS:
         # The second pass only puts the new choice in order.
         chosen, gains = _greedy(correlation, k, among=_swapped(correlation, chosen))
-    names = ragged.assets[chosen].rename("asset")
+    names = assets[chosen].rename("asset")
     nearest = np.abs(correlation[chosen]).argmax(axis=0)
     columns = {
         "explained": gains.cumsum() / n_assets,
@@ -132,7 +155,7 @@ def representatives(returns: Returns | RaggedSample, k: int, *, rng: Seed = 0) -
     }
     return Representatives(
         table=pd.DataFrame(columns, names),
-        nearest=pd.Series(names[nearest], ragged.assets, name="nearest"),
-        set_aside=ragged.set_aside,
-        notes=[ragged.coverage_note, *ragged.data.notes],
+        nearest=pd.Series(names[nearest], assets, name="nearest"),
+        set_aside=set_aside,
+        notes=notes,
     )

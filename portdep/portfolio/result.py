@@ -12,7 +12,7 @@ from portdep._core.parallel import single_blas
 from portdep._core.results import Result
 from portdep.forecasting.forecast import stopped_text
 from portdep.portfolio import bets
-from portdep.portfolio.model import Risk
+from portdep.portfolio.model import Risk, volatility_text
 from portdep.portfolio.stress import Stress
 
 _RIDGE = 1e-10  # Of each variance. It keeps rounding from making an eigenvalue negative.
@@ -47,7 +47,7 @@ class Diversification(Result):
     effective_bets : float
         How many equal, independent risks would diversify as much: from 1 to the number of holdings.
     interval : (float, float)
-        Its 95% interval.
+        Its 95% interval. NaN for a given matrix.
     hedged : float
         The share of the holdings' own variances that they cancel among themselves.
     tracking_error, beta : float
@@ -72,6 +72,9 @@ class Diversification(Result):
         before the data's.
     left_out : float
         The share of the gross weight that could not be measured.
+    is_annual : bool
+        False for a matrix whose frequency was not stated. Volatilities and the tracking error are
+        then in its own units.
     """
 
     volatility: float
@@ -95,6 +98,7 @@ class Diversification(Result):
     benchmark: str | None
     horizon: str
     is_forecast: bool
+    is_annual: bool
     assumed_capital: str
 
     @property
@@ -140,8 +144,9 @@ class Diversification(Result):
         """The tracking error, the beta and the largest active risk."""
         if self.benchmark is None:
             return "No benchmark was given."
+        tracking_error = volatility_text(self.tracking_error, self.is_annual, 1)
         sentence = (
-            f"Against {self.benchmark} the tracking error is {self.tracking_error:.1%} and the "
+            f"Against {self.benchmark} the tracking error is {tracking_error} and the "
             f"beta {self.beta:.2f}"
         )
         if self.active_by_asset["active_risk_share"].isna().all():
@@ -164,9 +169,9 @@ class Diversification(Result):
         verb = "has" if n_holdings == 1 else "have"
         past = self.whole_period.volatility
         beside = f", against {past:.1%} over the whole period" if self.is_forecast else ""
-        return (
-            f"{subject} {verb} a volatility of {self.volatility:.1%} a year {self.horizon}{beside}."
-        )
+        volatility = volatility_text(self.volatility, self.is_annual, 1)
+        period = " a year" if self.is_annual else ""
+        return f"{subject} {verb} a volatility of {volatility}{period} {self.horizon}{beside}."
 
     @property
     def _bets_sentence(self) -> str:
@@ -175,7 +180,9 @@ class Diversification(Result):
         if self.whole_period.hedged == 1:
             return "They hedge each other exactly, so there is no risk to divide."
         low, high = self.interval
-        bets = f"{self.effective_bets:.1f} independent bets (95% interval {low:.1f} to {high:.1f})"
+        bets = f"{self.effective_bets:.1f} independent bets"
+        if not np.isnan(low):
+            bets += f" (95% interval {low:.1f} to {high:.1f})"
         largest = _largest(self.by_asset, self.by_group, "risk")
         return f"They amount to {bets}; {largest}"
 

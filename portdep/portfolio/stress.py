@@ -44,9 +44,17 @@ class Stress:
     n_worst: int
     unit: str
 
+    @classmethod
+    def without_rows(cls, assets: pd.Index) -> "Stress":
+        """For a given matrix: nothing is known."""
+        table = _table(np.full((2, 4), np.nan))
+        return cls(table, np.nan, pd.Series(np.nan, assets), n_worst=0, unit="")
+
     @property
     def summary(self) -> str:
         """How many bets are left on the worst days, and whether falls differ from rises."""
+        if not self.unit:
+            return "A matrix tells nothing of the market's worst days."
         rows = f"{self.unit}s"
         bets = self.table["effective_bets"]
         no_finding = f"The market's worst {rows} tell nothing here, because"

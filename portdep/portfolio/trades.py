@@ -12,11 +12,12 @@ from portdep._core.errors import InputError
 from portdep._core.options import choose, probability
 from portdep._core.results import Result
 from portdep.data.dataset import Returns
+from portdep.data.given import GivenMatrix
 from portdep.denoising.methods import Method
 from portdep.portfolio.benchmark import GivenBenchmark
 from portdep.portfolio.bets import count_bets
 from portdep.portfolio.book import Book, partly_covered
-from portdep.portfolio.model import FORECAST, RiskModel
+from portdep.portfolio.model import FORECAST, RiskModel, volatility_text
 from portdep.portfolio.weights import Weights
 
 
@@ -28,16 +29,16 @@ class Objective(NamedTuple):
     sign: int
     least_gain: float  # Less would not show in the sentence.
     words: str
-    form: str
 
 
 OBJECTIVES = {
-    "volatility": Objective("volatility", "volatility_change", -1, 1e-4, "the volatility", ".2%"),
+    "volatility": Objective("volatility", "volatility_change", -1, 1e-4, "the volatility"),
     "tracking_error": Objective(
-        "tracking_error", "tracking_error_change", -1, 1e-4, "the tracking error", ".2%"
+        "tracking_error", "tracking_error_change", -1, 1e-4, "the tracking error"
     ),
-    "bets": Objective("effective_bets", "bets_change", 1, 0.01, "the bets", ".2f"),
+    "bets": Objective("effective_bets", "bets_change", 1, 0.01, "the bets"),
 }
+_LEAST_RELATIVE_GAIN = 0.001  # Of a volatility in unknown units. It shows in four digits.
 _ACTIONS = {
     "add": "moving {size} into {asset}",
     "top_up": "adding {size} to {asset}",
@@ -134,6 +135,7 @@ class AddOrDrop(Result):
     size: float
     rank_by: str
     horizon: str
+    is_annual: bool
     weights: "pd.Series[float]"
     untraded: "pd.Series[float]"
     left_out: float
@@ -172,8 +174,11 @@ class AddOrDrop(Result):
         def gain(suggestion: Suggestion) -> float:
             return float(objective.sign * suggestion.figures[objective.change])
 
+        least_gain = objective.least_gain
+        if not self.is_annual and self.rank_by != "bets":
+            least_gain = _LEAST_RELATIVE_GAIN * getattr(self, objective.column)
         best = [self.suggestion(trade) for trade in _ACTIONS if len(getattr(self, trade))]
-        helpful = [suggestion for suggestion in best if gain(suggestion) >= objective.least_gain]
+        helpful = [suggestion for suggestion in best if gain(suggestion) >= least_gain]
         return sorted(helpful, key=lambda one: (one.trade == "drop", -gain(one)))
 
     def _action(self, suggestion: Suggestion) -> str:
@@ -188,9 +193,14 @@ class AddOrDrop(Result):
         """The best trade, and the best to add and to drop, or that nothing helps."""
         return self._finding() + partly_covered(self.left_out)
 
+    def _text(self, figure: float) -> str:
+        if self.rank_by == "bets":
+            return f"{figure:.2f}"
+        return volatility_text(figure, self.is_annual, 2)
+
     def _finding(self) -> str:
         objective = OBJECTIVES[self.rank_by]
-        today = format(getattr(self, objective.column), objective.form)
+        today = self._text(getattr(self, objective.column))
         suggestions = self.suggestions
         if not suggestions:
             return (
@@ -199,7 +209,7 @@ class AddOrDrop(Result):
             )
 
         def outcome(suggestion: Suggestion) -> str:
-            return format(suggestion.figures[objective.column], objective.form)
+            return self._text(suggestion.figures[objective.column])
 
         best, *others = suggestions
         kind = "trade" if best.trade == "drop" else "small trade"
@@ -255,6 +265,12 @@ def _not_for_sale(model: RiskModel, book: Book) -> dict[Hashable, str]:
         if name not in book.weights.index:
             reasons[name] = "the benchmark itself"
     return reasons
+
+
+def _n_obs(model: RiskModel, assets: pd.Index) -> "pd.Series[Any]":
+    if isinstance(model.universe, GivenMatrix):
+        return pd.Series(model.universe.n_obs or np.nan, assets)
+    return model.universe.returns[assets].count()
 
 
 def add_or_drop(
@@ -319,11 +335,10 @@ def add_or_drop(
     risk = model.risk(book)
     volatilities = model.annualised(model.covariance.diagonal())
     with np.errstate(invalid="ignore", divide="ignore"):  # An exact hedge has no correlation.
-        covariances = model.covariance @ current * model.universe.per_year
+        covariances = model.covariance @ current * (model.annual_factor or 1)
         correlations = pd.Series(covariances / volatilities / risk.volatility, model.assets)
-    n_obs = model.universe.returns[add.index].count()
     return AddOrDrop(
-        add=add.assign(correlation=correlations[add.index], n_obs=n_obs),
+        add=add.assign(correlation=correlations[add.index], n_obs=_n_obs(model, add.index)),
         top_up=top_up,
         trim=ranking("trim", is_held),
         swap=swap,
@@ -334,6 +349,7 @@ def add_or_drop(
         size=size,
         rank_by=rank_by,
         horizon=model.horizon,
+        is_annual=model.annual_factor is not None,
         weights=pd.Series(current, model.assets),
         untraded=pd.concat([book.cash, book.uncovered]),
         left_out=book.left_out,

@@ -13,7 +13,7 @@ from portdep.portfolio.benchmark import GivenBenchmark
 from portdep.portfolio.book import Book
 from portdep.portfolio.diversification import measured
 from portdep.portfolio.grouping import Grouping, groups_among
-from portdep.portfolio.model import FORECAST, RiskModel
+from portdep.portfolio.model import FORECAST, RiskModel, volatility_text
 from portdep.portfolio.result import Diversification
 from portdep.portfolio.weights import Weights
 
@@ -46,14 +46,18 @@ class WhatIf(Result):
         """What changes, from what to what."""
         before = self.before
         after = self.after
+
+        def change(figure: str) -> str:
+            old = volatility_text(getattr(before, figure), before.is_annual, 2)
+            new = volatility_text(getattr(after, figure), after.is_annual, 2)
+            return f"from {old} to {new}"
+
         changes = [
-            f"the volatility from {before.volatility:.2%} to {after.volatility:.2%}",
+            f"the volatility {change('volatility')}",
             f"the bets from {before.effective_bets:.2f} to {after.effective_bets:.2f}",
         ]
         if after.benchmark is not None:
-            changes.append(
-                f"the tracking error from {before.tracking_error:.2%} to {after.tracking_error:.2%}"
-            )
+            changes.append(f"the tracking error {change('tracking_error')}")
         sentence = (
             f"Trading {self.traded:.1%} of capital takes {listing(changes)}, {after.horizon}."
         )
