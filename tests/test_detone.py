@@ -27,6 +27,16 @@ def test_a_correlation_is_that_of_returns_without_the_market(returns):
     np.testing.assert_allclose(detone(returns.corr().to_numpy()), expected, atol=1e-12)
 
 
+def test_a_given_matrix_keeps_its_order_and_loses_only_the_asset_with_blanks(returns):
+    covariance = returns.iloc[:, ::-1].cov()
+    expected = detone(covariance.drop(index="KO", columns="KO"))
+    covariance.loc["KO", ["PG", "XOM"]] = covariance.loc[["PG", "XOM"], "KO"] = np.nan
+    detoned = detone(portdep.from_matrix(covariance))
+    assert list(detoned) == list(covariance.columns.drop("KO"))
+    pd.testing.assert_frame_equal(detoned, expected)
+    assert detoned.attrs["notes"][-1].endswith(": KO.")
+
+
 def test_rows_are_matched_to_columns_by_name(returns):
     pd.testing.assert_frame_equal(detone(returns.corr().iloc[::-1]), detone(returns.corr()))
 
@@ -48,9 +58,9 @@ def test_assets_that_are_the_market_are_unrelated_to_what_is_left():
         (np.eye(3), 1, "Eigenvalues 1 and 2 of the matrix are equal"),
         (np.eye(3), 3, "n_components must be a whole number from 1 to 2"),
         ([[1, 0.5], [0.1, 1]], 1, "symmetric"),
-        ([[1, np.nan], [np.nan, 1]], 1, "NaN|unknown|missing"),
-        ([[0, 0.5], [0.5, 0]], 1, "distance|variance"),
-        ([[1, 0.9, -0.8], [0.9, 1, 0.7], [-0.8, 0.7, 1]], 1, "negative eigenvalue"),
+        ([[1, np.nan], [np.nan, 1]], 1, "two usable assets"),
+        ([[0, 0.5], [0.5, 0]], 1, "distance matrix"),
+        ([[1, 0.9, -0.8], [0.9, 1, 0.7], [-0.8, 0.7, 1]], 1, "not positive semi-definite"),
     ],
 )
 def test_what_cannot_be_detoned_is_refused(matrix, n_components, message):

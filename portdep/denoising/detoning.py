@@ -7,30 +7,12 @@ from scipy.linalg import eigh
 from portdep._core.arrays import Floats, TableLike
 from portdep._core.errors import InputError
 from portdep._core.options import whole_number
-from portdep._core.text import count, listing
+from portdep._core.text import count, listing, set_aside_notes
 from portdep._stats.market import partial_correlation
-from portdep._stats.moments import unit_diagonal
-from portdep.data.checks import as_numbers
-from portdep.data.notes import notes_of, with_notes
+from portdep.data.given import GivenMatrix, from_matrix
+from portdep.data.notes import with_notes
 
 _ROUNDING = 1e-10  # A smaller share of a variance, or gap between eigenvalues, is only rounding.
-_OVERSHOOT = 1e-4  # Past 1, in a correlation. More than this is not the rounding of the input.
-
-
-def _checked(matrix: TableLike) -> pd.DataFrame:
-    table = as_numbers(matrix, "matrices")
-    if table.shape[0] == table.shape[1] and set(table.index) == set(table.columns):
-        table = table.loc[table.columns]
-    values = table.to_numpy()
-    if np.isnan(values).any():
-        raise InputError("detone needs a matrix with no unknown (NaN) entries. Denoise it first.")
-    is_square = table.shape[0] == table.shape[1] > 1
-    if not is_square or (values.diagonal() <= 0).any():
-        raise InputError("detone needs a correlation or covariance matrix, with no zero variance.")
-    correlation = unit_diagonal(values)
-    if not np.allclose(correlation, correlation.T, atol=_OVERSHOOT):
-        raise InputError("The matrix is not symmetric, so it is no correlation or covariance.")
-    return table
 
 
 def _loadings(correlation: Floats, n_components: int) -> Floats:
@@ -45,7 +27,7 @@ def _loadings(correlation: Floats, n_components: int) -> Floats:
     return np.asarray(vectors[:, 1:] * np.sqrt(np.maximum(values[1:], 0)))
 
 
-def detone(matrix: TableLike, n_components: int = 1) -> pd.DataFrame:
+def detone(matrix: TableLike | GivenMatrix, n_components: int = 1) -> pd.DataFrame:
     """Take the first principal components, of which the largest is the market, out of a matrix.
 
     What is left of the correlation is scaled back to a unit diagonal. It shows sectors and styles
@@ -53,15 +35,16 @@ def detone(matrix: TableLike, n_components: int = 1) -> pd.DataFrame:
 
     Parameters
     ----------
-    matrix : DataFrame or ndarray
-        A correlation or a covariance.
+    matrix : DataFrame, ndarray or GivenMatrix
+        A correlation or a covariance, read as by `from_matrix`. Where some pairs are unknown, as
+        few assets as possible are set aside.
     n_components : int
         How many to take out.
 
     Returns
     -------
     DataFrame
-        With the same names and the same diagonal, so a covariance keeps its variances. An asset
+        A correlation, or a covariance with the same variances, under the same names. An asset
         that the components explain in full is unrelated to the rest, and the notes name it.
 
     Examples
@@ -71,25 +54,21 @@ def detone(matrix: TableLike, n_components: int = 1) -> pd.DataFrame:
     >>> detone(correlation).loc["JPM", ["BAC", "XOM"]].round(1).tolist()
     [0.7, -0.1]
     """
-    table = _checked(matrix)
-    assets = table.columns
+    given = matrix if isinstance(matrix, GivenMatrix) else from_matrix(matrix)
+    complete = given.complete
+    assets = complete.coverage.assets
     n_components = whole_number(n_components, "n_components", 1, len(assets) - 1)
-    correlation = unit_diagonal(table.to_numpy())
+    correlation = complete.correlation.loc[assets, assets].to_numpy()
     loadings = _loadings(correlation, n_components)
-    variance_left = 1 - np.square(loadings).sum(axis=1)
     detoned = partial_correlation(correlation, loadings, _ROUNDING)
-    if variance_left.min() < -_ROUNDING or np.abs(detoned).max() > 1 + _OVERSHOOT:
-        raise InputError(
-            "The matrix has negative eigenvalues, as gaps or rounding can give it, and detoning "
-            "would leave correlations beyond ±1. Denoise it first."
-        )
-    explained = variance_left < _ROUNDING
+    explained = np.square(loadings).sum(axis=1) > 1 - _ROUNDING
     detoned[explained] = 0
     detoned[:, explained] = 0
     detoned = np.clip((detoned + detoned.T) / 2, -1, 1)
-    variances = table.to_numpy().diagonal()
-    detoned *= np.outer(np.sqrt(variances), np.sqrt(variances))
-    np.fill_diagonal(detoned, variances)
+    np.fill_diagonal(detoned, 1.0)
+    if given.volatility is not None:
+        volatility = given.volatility.loc[assets].to_numpy()
+        detoned *= np.outer(volatility, volatility)
 
     notes = [
         f"Detoned: without {count(n_components, 'leading principal component')}, the matrix is "
@@ -98,4 +77,5 @@ def detone(matrix: TableLike, n_components: int = 1) -> pd.DataFrame:
     if explained.any():
         names = listing(assets[explained])
         notes.append(f"Explained in full, and so shown as unrelated to the rest: {names}.")
-    return with_notes(pd.DataFrame(detoned, assets, assets), [*notes, *notes_of(matrix)])
+    notes += [*complete.notes, *given.notes, *set_aside_notes(complete.set_aside)]
+    return with_notes(pd.DataFrame(detoned, assets, assets), notes)
