@@ -118,7 +118,7 @@ class Stability(Result):
         lost = self.table["information_lost"].round(_KL_DECIMALS)
         ideal = self.ideal_information_lost
         if np.isfinite(lost.min() + ideal):
-            nearest = (lost - ideal).abs().argmin()
+            nearest = int((lost - ideal).abs().argmin())
             verb = "comes nearest, with" if has_rivals else "loses"
             finding += (
                 f". The true matrix would lose about {ideal:.3g} of information, and "
