@@ -60,10 +60,10 @@ def panel(page, name):
     return page.locator(f'[data-panel="{name}"]')
 
 
-def point_at(page, plot, x, y, yaxis="yaxis"):
+def point_at(page, plot, x, y, yaxis="yaxis", xaxis="xaxis"):
     """Move the mouse to a point given in a figure's own coordinates."""
-    script = "({_fullLayout: l}, [x, y, name]) => [[l.xaxis, x], [l[name], y]].map(([a, v]) => a._offset + a.l2p(v))"
-    left, top = plot.evaluate(script, [x, y, yaxis])
+    script = "({_fullLayout: l}, [x, y, across, up]) => [[l[across], x], [l[up], y]].map(([a, v]) => a._offset + a.l2p(v))"
+    left, top = plot.evaluate(script, [x, y, xaxis, yaxis])
     plot.hover(position={"x": left, "y": top}, force=True)
     page.locator(".hoverlayer .hovertext").first.wait_for()
 

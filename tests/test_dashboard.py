@@ -90,7 +90,7 @@ def test_a_branch_focuses_and_a_cell_opens_its_pair(browser, url, returns):
         x, y, (first, stop) = plot.evaluate(
             "p => (t => [t.x[3], t.y[3], t.customdata[3]])(p._fullData.at(-1))"
         )
-        point_at(page, plot, x, y, "yaxis2")
+        point_at(page, plot, x, y, xaxis="xaxis2")
         press(page)
         expect(plot.locator(".xtick text")).to_have_text(tree.order[first:stop])
         page.get_by_text("Show all assets").click()

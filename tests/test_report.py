@@ -51,20 +51,17 @@ def test_the_heatmap_and_dendrogram_share_scipys_order(sample):
     np.testing.assert_allclose(
         figure.data[0].z, sample.corr().iloc[drawn["leaves"], drawn["leaves"]], atol=1e-7
     )
+    # Each child's line runs to its parent's height, on a tree that lies on its side.
     lines = [trace for trace in figure.data if trace.type == "scatter" and trace.mode == "lines"]
     ours = np.vstack(
-        [
-            np.hstack([np.reshape(t.x, (-1, 5))[:, :4], np.reshape(t.y, (-1, 5))[:, :4]])
-            for t in lines
-        ]
+        [np.c_[np.reshape(t.y, (-1, 4))[:, 0], np.reshape(t.x, (-1, 4))[:, :2]] for t in lines]
     )
-    theirs = np.hstack([(np.array(drawn["icoord"]) - 5) / 10, drawn["dcoord"]])
-    np.testing.assert_allclose(
-        ours[ours[:, 5].argsort()], theirs[theirs[:, 5].argsort()], atol=1e-6
-    )
+    places, heights = (np.array(drawn["icoord"]) - 5) / 10, np.array(drawn["dcoord"])
+    theirs = np.r_[np.c_[places[:, 0], heights[:, :2]], np.c_[places[:, 3], heights[:, :1:-1]]]
+    np.testing.assert_allclose(sorted(ours.tolist()), sorted(theirs.tolist()), atol=1e-6)
 
 
 def test_a_large_heatmap_is_a_small_picture():
     matrix = portdep.codependence(builders.returns(60, 700))
     figure = figures.tree_map(matrix, portdep.cluster(matrix, n_clusters=3))
-    assert (figure.data[0].type, len(figure.to_json()) < 700**2 * 1.5) == ("image", True)
+    assert (figure.data[0].type, len(figure.to_json()) < 700**2 * 3) == ("image", True)

@@ -4,6 +4,19 @@
   const go = (changes) => dash.portdep.go(changes);
   const plotOf = (id) => document.querySelector(`[data-panel="${id.panel}"] .js-plotly-plot`);
 
+  // plotly reports the first half of a double-click as a click, so a click on the map waits a moment.
+  const DOUBLE_CLICK_MS = 400;
+  let press = { time: -Infinity };
+  const notePress = ({ target, timeStamp }) => {
+    const plot = target.closest?.(".js-plotly-plot");
+    const names = plot?.layout?.meta?.names;
+    if (!names) return;
+    const [bottom, top] = plot.layout.yaxis.range;
+    press = { time: timeStamp, isSecond: timeStamp - press.time < DOUBLE_CLICK_MS, wasWhole: bottom - top > names.length - 0.5 };
+  };
+  document.addEventListener("mousedown", notePress, true);
+  const unlessDoubled = (changes) => setTimeout(() => press.isSecond || go(changes), DOUBLE_CLICK_MS);
+
   dash.portdep = {
     ...dash.portdep,
 
@@ -20,22 +33,18 @@
         go({ date });
         document.querySelector('[data-panel="explained"]').scrollIntoView({ behavior: "smooth", block: "nearest" });
       } else if (trace.name === "branches") {
-        go({ view: "map", focus: point.customdata.join("-") });
-      } else if (!trace.yaxis) {
+        unlessDoubled({ view: "map", focus: point.customdata.join("-") });
+      } else if (trace.name === "matrix") {
         const [a, b] = [point.y, point.x].map((place) => plot.layout.meta.names[Math.round(place)]);
-        if (a !== b) go({ view: "pair", a, b });
+        if (a !== b) unlessDoubled({ view: "pair", a, b });
       }
     },
 
-    // A zoom on the tree narrows the matrix's rows too, and names appear as soon as they fit.
+    // A double-click on a map that is not zoomed leaves the branch in focus.
     zoomed() {
-      const { triggered, triggered_id: id } = dash.callback_context;
-      const change = triggered[0]?.value;
-      const [low, high] = change?.["xaxis.range"] ?? [change?.["xaxis.range[0]"], change?.["xaxis.range[1]"]];
-      if (low === undefined || change["xaxis.tickmode"]) return;
-      const ticks = (axis, room) => ({ [`${axis}.tickmode`]: high - low > room ? "auto" : "linear", [`${axis}.dtick`]: 1 });
-      const rows = "yaxis.range[0]" in change ? {} : { "yaxis.range": [high, low] };
-      Plotly.relayout(plotOf(id), { ...rows, ...ticks("xaxis", 60), ...ticks("yaxis", 30) });
+      const { focus, find } = dash.portdep.current();
+      if (press.isSecond && press.wasWhole && (focus || find)) go({ focus: "", find: "" });
+      press.wasWhole = false;
     },
   };
 

@@ -3,8 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import count
-from os.path import commonprefix
+from itertools import count, takewhile
 
 _GAP = "…"
 _WORD = re.compile(r"[^\s_]+")
@@ -27,9 +26,13 @@ def _without_shared_words(name: str, uses: Counter[str], width: int) -> str:
     return _cut(text, width)
 
 
+def _shared_start(name: str, rival: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, name, rival)))
+
+
 def _at_first_difference(name: str, rivals: list[str], width: int) -> str:
     """The start of a name, and then the part where it leaves the rival that is most like it."""
-    shared = max(len(commonprefix([name, rival])) for rival in rivals if rival != name)
+    shared = max(_shared_start(name, rival) for rival in rivals if rival != name)
     head = name[: width // 3].rstrip() + _GAP
     room = width - len(head)
     start = min(shared, len(name) - room)

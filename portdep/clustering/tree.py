@@ -15,10 +15,12 @@ from portdep._core.results import Result
 from portdep._core.text import count
 from portdep.clustering import leaves
 from portdep.clustering.cuts import default_cut
+from portdep.clustering.grouped import grouped_linkage
+from portdep.clustering.partition import NO_GROUP
 from portdep.data.checks import as_numbers, name_order
 from portdep.data.ragged import full_matrix
 from portdep.dependence.matrix import Codependence
-from portdep.dependence.measures import MEASURES
+from portdep.dependence.measures import MEASURES, MeasureLike
 
 LINKAGES = {
     "single": "Joins by the closest pair, so it follows chains.",
@@ -36,7 +38,8 @@ class Tree(Result):
     Attributes
     ----------
     labels : Series
-        Each asset's cluster, numbered from 1 along `order`.
+        Each asset's cluster, numbered from 1 along `order`. With `shows_groups`, it is the number
+        of its group, or 0 if it has none.
     linkage : ndarray
         scipy's linkage matrix. Leaf i is ``labels.index[i]``.
     order : list
@@ -44,9 +47,11 @@ class Tree(Result):
     cophenetic_correlation : float
         How closely the merge heights follow the distances. NaN when all distances are equal.
     method : str
-        The key of `LINKAGES` that the tree was built by.
-    measure : str or None
-        The key of `MEASURES` behind the distances, or None if they were given as a matrix.
+        The key of `LINKAGES` that the tree was built by, or "grouped" if it keeps groups whole.
+    measure : str, callable or None
+        The measure behind the distances, or None if they were given as a matrix.
+    shows_groups : bool
+        Whether `labels` are the groups that the tree was built around, and not a cut.
     """
 
     labels: "pd.Series[int]"
@@ -54,7 +59,8 @@ class Tree(Result):
     order: list[Any]
     cophenetic_correlation: float
     method: str
-    measure: str | None
+    measure: MeasureLike | None
+    shows_groups: bool = False
 
     @property
     def n_clusters(self) -> int:
@@ -75,7 +81,8 @@ class Tree(Result):
         """
         k = whole_number(n_clusters, "The number of clusters", 1, len(self.labels))
         labels = leaves.Spans.of(self.linkage).cut(k)
-        return replace(self, labels=pd.Series(labels, self.labels.index, name="cluster"))
+        clusters = pd.Series(labels, self.labels.index, name="cluster")
+        return replace(self, labels=clusters, shows_groups=False)
 
     def to_newick(self) -> str:
         """The tree in Newick format, with quoted names."""
@@ -87,6 +94,9 @@ class Tree(Result):
         tree = f"The {self.method}-linkage tree of {count(len(self.labels), 'asset')}"
         largest = self.labels.value_counts().max()
         cut = f"is cut into {count(self.n_clusters, 'cluster')}, the largest with {largest:,}"
+        if self.shows_groups:
+            tree = f"The tree of {count(len(self.labels), 'asset')}"
+            cut = f"has a branch for each of {count(self.n_clusters, 'group')}"
         fit = f"follows the distances with a correlation of {self.cophenetic_correlation:.2f}"
         if np.isnan(self.cophenetic_correlation):
             return f"{tree} {cut}."
@@ -111,8 +121,23 @@ def _distance_matrix(data: TableLike) -> pd.DataFrame:
     return matrix
 
 
+def _group_numbers(groups: "pd.Series[int]", assets: pd.Index, linkage: str) -> "pd.Series[int]":
+    if linkage != "average":
+        raise InputError("A tree that keeps groups whole is built by average linkage.")
+    is_numbered = isinstance(groups, pd.Series) and groups.dtype.kind in "iu"
+    if not is_numbered or not groups.index.is_unique or (groups < 0).any():
+        raise InputError("groups must be each asset's group number, as in find_groups(...).labels.")
+    if not assets.isin(groups.index).any():
+        raise InputError("The groups name none of the matrix's assets.")
+    return groups.reindex(assets, fill_value=NO_GROUP).rename("cluster")
+
+
 def cluster(
-    codependence: Codependence | TableLike, linkage: str = "average", n_clusters: int | None = None
+    codependence: Codependence | TableLike,
+    linkage: str = "average",
+    n_clusters: int | None = None,
+    *,
+    groups: "pd.Series[int] | None" = None,
 ) -> Tree:
     """Build a tree of the assets and cut it.
 
@@ -127,6 +152,9 @@ def cluster(
         The default is the cut that best explains which assets are close, with a preference for few
         clusters and against one that holds nearly all. Any tree can be cut, so a cut is no evidence
         that groups exist.
+    groups : Series, optional
+        Each asset's group number, such as ``find_groups(returns).labels``. Every group is then one
+        branch, and unless `n_clusters` is given, the groups are the tree's labels.
 
     Returns
     -------
@@ -149,7 +177,8 @@ def cluster(
         set_aside = {**codependence.set_aside, **set_aside}
         measure = codependence.measure
         if linkage == "ward" and not MEASURES[measure].euclidean:
-            notes.append(f"Ward linkage assumes a Euclidean distance, which {measure} is not.")
+            name = MEASURES[measure].name
+            notes.append(f"Ward linkage assumes a Euclidean distance, which {name} is not.")
         notes += codependence.notes
     else:
         matrix, set_aside = full_matrix(_distance_matrix(codependence))
@@ -159,21 +188,28 @@ def cluster(
     by_name = name_order(matrix.columns)
     distance = matrix.to_numpy()[np.ix_(by_name, by_name)]
     pairs = squareform(distance, checks=False)
-    merges = leaves.arranged(hierarchy.linkage(pairs, linkage), distance)  # type: ignore[arg-type]
+    merges: Floats
+    if groups is None:
+        merges = hierarchy.linkage(pairs, linkage)  # type: ignore[arg-type]
+    else:
+        groups = _group_numbers(groups, matrix.columns, linkage)
+        merges = grouped_linkage(distance, groups.to_numpy()[by_name])
+    merges = leaves.arranged(merges, distance)
     with np.errstate(invalid="ignore", divide="ignore"):
         cophenetic_correlation = float(hierarchy.cophenet(merges, pairs)[0])
-    if n_clusters is None:
+    if n_clusters is None and groups is None:
         n_clusters = default_cut(merges, distance)
     nodes_as_given = np.r_[by_name, n_assets : 2 * n_assets]
     merges[:, :2] = nodes_as_given[merges[:, :2].astype(int)]
-    uncut = Tree(
-        labels=pd.Series(1, matrix.columns),
+    tree = Tree(
+        labels=pd.Series(1, matrix.columns) if groups is None else groups,
         linkage=merges,
         order=list(matrix.columns[leaves.Spans.of(merges).order]),
         cophenetic_correlation=cophenetic_correlation,
-        method=linkage,
+        method=linkage if groups is None else "grouped",
+        shows_groups=groups is not None,
         measure=measure,
         set_aside=set_aside,
         notes=notes,
     )
-    return uncut.cut(n_clusters)
+    return tree if n_clusters is None else tree.cut(n_clusters)

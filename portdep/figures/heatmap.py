@@ -1,122 +1,119 @@
-"""A matrix as a heatmap, at any size."""
+"""A matrix as a square heatmap with names, at any size."""
 
-from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
-from io import BytesIO
 from math import ceil
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor
 
 from portdep._core.arrays import Floats
-from portdep.figures.style import DIVERGING, SEQUENTIAL, Part, plain_names
+from portdep._core.labels import short_names
+from portdep.clustering.partition import ASSET_LETTERS
+from portdep.figures.lettering import text_width
+from portdep.figures.scale import Scale
+from portdep.figures.style import Part, in_full, plain, points
 
-_EXACT_UP_TO = 500  # Past this, a picture is a sixth of the size and draws several times faster.
+_EXACT_UP_TO = 500  # Past this, a picture is far smaller and draws several times faster.
 _MOST_PIXELS = 2500  # Along a side, which is about what a large screen shows.
-_SHADES = 64  # More would be smoother, but make a larger picture.
-_SAMPLED_ASSETS = 400  # Enough to find the ends of a scale without sorting a whole large matrix.
-_END_QUANTILES = (0.001, 0.999)  # So that a few extreme pairs do not wash out the rest.
+_NAME_SIZE = 10
+NAME_PIXELS = 11  # The least height of a row that is named.
+VALUE_PIXELS = 28  # The least width of a cell that shows its value.
 
 
-@dataclass(frozen=True)
-class Scale:
-    """A colour scale and the values at its ends."""
-
-    colours: list[str]
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, matrix: Floats, signed: bool) -> "Scale":
-        """Span the values off the diagonal: by tenths around zero if signed, else by twentieths."""
-        step = ceil(len(matrix) / _SAMPLED_ASSETS)
-        some = matrix[::step, ::step]
-        values = some[~np.eye(len(some), dtype=bool) & np.isfinite(some)]
-        low, high = np.quantile(values, _END_QUANTILES) if len(values) else (0, 1)
-        if signed:
-            reach = max(np.ceil(max(-low, high) * 10) / 10, 0.1)
-            return cls(DIVERGING, -reach, reach)
-        low = max(np.floor(low * 20) / 20, 0)
-        high = max(np.ceil(high * 20) / 20, low + 0.05)
-        return cls(SEQUENTIAL, low, high)
-
-    def axis(self, title: str, top: float) -> Part:
-        """The layout's ``coloraxis``, with a bar that reaches `top` of the figure's height."""
-        stops = np.linspace(0, 1, len(self.colours)).tolist()
-        return {
-            "colorscale": list(zip(stops, self.colours, strict=True)),
-            "cmin": self.low,
-            "cmax": self.high,
-            "colorbar": {
-                "title": {"text": title, "side": "right"},
-                "thickness": 10,
-                "outlinewidth": 0,
-                "len": top,
-                "y": 0,
-                "yanchor": "bottom",
-                "ypad": 0,
-            },
-        }
-
-    def _palette(self) -> list[int]:
-        """The red, green and blue of each shade in turn."""
-        anchors = np.array([ImageColor.getrgb(colour) for colour in self.colours])
-        places = np.linspace(0, len(anchors) - 1, _SHADES)
-        channels = [np.interp(places, np.arange(len(anchors)), channel) for channel in anchors.T]
-        palette: list[int] = np.column_stack(channels).round().astype(int).ravel().tolist()
-        return palette
-
-    def picture(self, matrix: Floats) -> str:
-        """The matrix as a PNG data URL. Unknown cells get one more shade, which is transparent."""
-        shades_per_unit = np.float32((_SHADES - 1) / (self.high - self.low))
-        shades = (matrix.astype(np.float32) - np.float32(self.low)) * shades_per_unit
-        shades = np.rint(shades.clip(0, _SHADES - 1))
-        image = Image.fromarray(np.nan_to_num(shades, nan=_SHADES).astype(np.uint8))
-        image.putpalette([*self._palette(), 0, 0, 0])
-        file = BytesIO()
-        image.save(file, "PNG", compress_level=1, transparency=_SHADES)
-        return "data:image/png;base64," + b64encode(file.getvalue()).decode()
+def value_text(value: float) -> str:
+    """A value as a cell shows it."""
+    return "" if np.isnan(value) else f"{value:z.2f}".replace("-", "−")
 
 
-def cells(matrix: Floats, scale: Scale, **placement: Any) -> list[Part]:
-    """The traces that draw a matrix, with cell (i, j) at x = j and y = i."""
+def cells(matrix: Floats, scale: Scale, side: float, **placement: Any) -> list[Part]:
+    """The traces that draw a matrix of at least `side` pixels, with cell (i, j) at x = j, y = i."""
     heatmap = {"type": "heatmap", "coloraxis": "coloraxis", **placement}
+    values = _values(matrix, side) | placement
+    pair = "%{y}<br>%{x}<br>"
     if len(matrix) <= _EXACT_UP_TO:
+        heatmap["name"] = "matrix"
         heatmap["z"] = matrix.astype(np.float32)
-        heatmap["hovertemplate"] = "%{y} and %{x}: %{z:.3f}<extra></extra>"
-        return [heatmap]
+        heatmap["hovertemplate"] = pair + "<b>%{z:.3f}</b><extra></extra>"
+        heatmap["hoverongaps"] = False
+        return [heatmap, values]
     step = ceil(len(matrix) / _MOST_PIXELS)
-    image = {
-        "type": "image",
-        "source": scale.picture(matrix[::step, ::step]),
-        "dx": step,
-        "dy": step,
-        "hovertemplate": "%{y} and %{x}<extra></extra>",
-        **placement,
+    shown = matrix[::step, ::step]
+    grid = {"dx": step, "dy": step, **placement}
+    image = {"type": "image", "source": scale.picture(shown), "hoverinfo": "skip", **grid}
+    # A picture has no values, so an unseen heatmap holds them: in a byte each, if all are known.
+    percents = np.rint(100 * shown)
+    fits_a_byte = (np.abs(percents) <= np.iinfo(np.int8).max).all()
+    unseen = {
+        "type": "heatmap",
+        "name": "matrix",
+        "meta": {"unit": 0.01},
+        "z": percents.astype(np.int8 if fits_a_byte else np.float32),
+        "zsmooth": "best",  # It is then drawn by the pixel and not by the cell, which is quicker.
+        "zmin": 0,
+        "zmax": 100,
+        "opacity": 0,
+        "showscale": False,
+        "hoverongaps": False,
+        "hovertemplate": pair + "<b>%{z:.0f}%</b><extra></extra>",
+        **grid,
     }
     # An image has no colour bar of its own, so an empty heatmap carries it.
-    return [image, {**heatmap, "z": [[None]], "hoverinfo": "skip"}]
+    return [image, unseen, {**heatmap, "z": [[None]], "hoverinfo": "skip"}, values]
 
 
-def name_axis(
-    names: Sequence[object], most_labels: int, *, vertical: bool = False, **axis: Any
-) -> Part:
-    """Integer positions that read as names. Names such as 7203 would make a numeric axis."""
-    ends = [-0.5, len(names) - 0.5]
-    ticks = {"dtick": 1} if len(names) <= most_labels else {"nticks": most_labels}
-    return {
-        "range": ends[::-1] if vertical else ends,
-        "labelalias": {str(position): name for position, name in enumerate(plain_names(names))},
-        "tickformat": ".0f",
-        "hoverformat": ".0f",
-        "tickfont": {"size": 10},
-        "tickangle": 0 if vertical else -90,
-        "showgrid": False,
-        "scaleanchor": False,
-        "minallowed": ends[0],
-        "maxallowed": ends[1],
-        **ticks,
-        **axis,
-    }
+def _values(matrix: Floats, side: float) -> Part:
+    """The values in their cells, if they fit. The page's script fills this trace on a zoom."""
+    n_rows = len(matrix) if side >= VALUE_PIXELS * len(matrix) else 0
+    rows, columns = np.nonzero(~np.eye(n_rows, dtype=bool))
+    texts = [value_text(value) for value in matrix[rows, columns]]
+    style = {"textfont": {"size": 9}, "hoverinfo": "skip", "showlegend": False}
+    return points("text", columns.tolist(), rows.tolist(), text=texts, name="values", **style)
+
+
+class Names:
+    """The names along a matrix. `among` are all those that they must be told from."""
+
+    def __init__(self, names: Sequence[object], among: Sequence[object] = ()) -> None:
+        self.full = [str(name) for name in names]
+        self.short = short_names([*names, *among], ASSET_LETTERS)[: len(names)]
+        self.margin = ceil(max(text_width(name, _NAME_SIZE) for name in self.short)) + 10
+
+    def axes(self, side: float) -> tuple[Part, Part]:
+        """The x and y axes of a square of at least `side` pixels, in the top left of its room.
+
+        They are integer positions that read as names. Names such as 7203 would make numeric axes.
+        """
+        # Ticks are written as "3" and hover labels as "+3", so each can stand for its own text.
+        # A deep zoom puts ticks between the cells, and those are left blank.
+        aliases = {}
+        for place, (short, full) in enumerate(zip(self.short, self.full, strict=True)):
+            aliases[str(place)] = plain(short, ASSET_LETTERS)
+            aliases[f"+{place}"] = in_full(full)
+        n_ticks = max(int(side // NAME_PIXELS), 1)
+        ticks: Part = {"tickmode": "linear", "dtick": 1, "tick0": 0}
+        if len(self.full) > n_ticks:
+            aliases |= {f"{place}.5": " " for place in range(len(self.full))}
+            halves = {"dtickrange": [0.4, 0.6], "value": "~f"}
+            ticks = {"tickmode": "auto", "nticks": n_ticks, "tickformatstops": [halves]}
+        ends = [-0.5, len(self.full) - 0.5]
+        shared = {
+            "labelalias": aliases,
+            "tickformat": ".0f",
+            "hoverformat": "+.0f",
+            "tickfont": {"size": _NAME_SIZE},
+            "showgrid": False,
+            "ticks": "",
+            "ticklabelstandoff": 3,
+            "automargin": False,
+            "constrain": "domain",
+            "minallowed": ends[0],
+            "maxallowed": ends[1],
+            **ticks,
+        }
+        across = {"range": ends, "tickangle": -90, "constraintoward": "left"}
+        down = {"range": ends[::-1], "side": "right", "scaleanchor": "x", "constraintoward": "top"}
+        return shared | across, shared | down
+
+    def meta(self) -> Part:
+        """What the page's scripts need to know: the assets, and the room for a name and a value."""
+        return {"names": self.full, "namePixels": NAME_PIXELS, "valuePixels": VALUE_PIXELS}

@@ -12,11 +12,13 @@ import pandas as pd
 import portdep
 from portdep._core.arrays import MIN_OVERLAP
 from portdep._core.errors import InputError
+from portdep.clustering.partition import GROUP, Partition
 from portdep.data.dataset import Dataset
 from portdep.data.period import When
 from portdep.denoising.methods import DEFAULT
 from portdep.portfolio.grouping import Grouping
 from portdep.portfolio.model import FORECAST, RiskModel
+from portdep.study.clusters import named_clusters
 from portdep.study.file import FILE_NAME, read_spec, study_file
 from portdep.study.inputs import ByAsset, is_study_file
 from portdep.study.loading import Loader
@@ -73,10 +75,12 @@ class Study(Loader):
         The covariance behind the book's figures: "forecast" by default, "sample" or a denoiser.
     group_by : {"groups", "sectors"}
         What the book's risk is divided by: by default, the groups found among all the assets.
-    measure, linkage : str
-        Keys of `MEASURES` and `LINKAGES`. The defaults are "angular" and "average".
+    measure : str
+        A key of `MEASURES`. The default is "angular".
+    linkage : str
+        A key of `LINKAGES`, for a plain tree. By default the tree has each group as one branch.
     n_clusters : int
-        Where to cut the tree. The default is as many clusters as there are groups.
+        Cut a plain tree into this many clusters, which the map then shows in place of the groups.
     remove_market : bool
         Take the market out of the matrix, and so of the trees.
     denoiser : str
@@ -206,28 +210,63 @@ class Study(Loader):
     @remembered
     def codependence(self, **options: Any) -> "portdep.Codependence":
         """The matrix of the chosen measure."""
-        data = self.data
-        if self.spec.remove_market:
-            data = Dataset.of(portdep.remove_market(data), compare_hours=False)
-        return portdep.codependence(data, self.spec.measure, self.executor, **options)
+        return portdep.codependence(self._measured, self.spec.measure, self.executor, **options)
 
-    @remembered
+    def rolling_codependence(self, **options: Any) -> pd.DataFrame:
+        """The matrix of the chosen measure in each of many windows."""
+        options |= {"executor": self.executor}
+        return portdep.rolling_codependence(self._measured, self.spec.measure, **options)
+
+    @property
+    def _measured(self) -> Dataset:
+        if self.spec.remove_market:
+            return Dataset.of(portdep.remove_market(self.data), compare_hours=False)
+        return self.data
+
     def tree(self) -> "portdep.Tree":
-        """The matrix's tree, uncut."""
-        return portdep.cluster(self.codependence(), self.spec.linkage or "average", n_clusters=1)
+        """The tree of `cluster`, uncut."""
+        return self.cluster().cut(1)
 
     def cluster(self) -> "portdep.Tree":
-        """The tree, with the chosen cut or else its own. With no groups, it is left whole."""
+        """The tree in which each group is one branch, with the groups as its labels.
+
+        A chosen linkage or cut gives the plain tree and its clusters. So does data in which groups
+        cannot be looked for. Where there are none to find, the plain tree is left whole.
+        """
         if self.spec.n_clusters is not None:
-            return self.tree().cut(self.spec.n_clusters)
-        if self.find_groups().n_groups == 1:
-            return self.tree()
+            return self._plain_tree().cut(self.spec.n_clusters)
+        found = self.groups_if_any()
+        if found is not None and found.n_groups == 1:
+            return self._plain_tree().cut(1)
+        if found is None or self.spec.linkage is not None:
+            return self._plain_tree()
+        return self._grouped_tree()
+
+    @remembered
+    def _plain_tree(self) -> "portdep.Tree":
         return portdep.cluster(self.codependence(), self.spec.linkage or "average")
+
+    @remembered
+    def _grouped_tree(self) -> "portdep.Tree":
+        return portdep.cluster(self.codependence(), groups=self.find_groups().labels)
+
+    def partition(self) -> Partition:
+        """The labels of `cluster`, with their names and the word for them: group or cluster."""
+        is_plain = self.spec.linkage is not None or self.spec.n_clusters is not None
+        found = None if is_plain else self.groups_if_any()
+        if found is None:
+            return named_clusters(self.cluster(), self.codependence(), self.sectors)
+        return Partition(found.labels, found.names, GROUP)
 
     @remembered
     def spanning_tree(self) -> "portdep.SpanningTree":
         """The matrix's minimum spanning tree."""
         return portdep.spanning_tree(self.codependence())
+
+    @remembered
+    def planar_graph(self) -> "portdep.PlanarGraph":
+        """The matrix's planar filtered graph."""
+        return portdep.planar_graph(self.codependence())
 
     def find_groups(self, **options: Any) -> "portdep.Groups":
         """The groups among all the assets, named by their sectors."""
@@ -326,11 +365,16 @@ class Study(Loader):
         """The covariance matrix under the chosen denoiser."""
         return portdep.denoise_covariance(self.data, self._denoiser, rng=self.spec.seed)
 
+    def detone(self, *, covariance: bool = False, **options: Any) -> pd.DataFrame:
+        """The denoised correlation or covariance, without its first principal components."""
+        matrix = self.denoise_covariance() if covariance else self.denoise()
+        return portdep.detone(matrix, **options)
+
     @remembered
     def latest_window(self) -> tuple[str, pd.DataFrame, pd.DataFrame]:
         """The chosen or winning denoiser, and the matrix of the latest rows before and after it."""
         verdict = self.stability()
-        method = self.spec.denoiser or verdict.best
+        method = self.spec.denoiser or str(verdict.best)
         dates = verdict.coverage.dates[-verdict.window :]
         window = Dataset(self.data.returns.loc[dates], [])
         raw = portdep.denoise(window, "sample")
