@@ -14,6 +14,7 @@ from portdep._core.arrays import MIN_OVERLAP
 from portdep._core.errors import InputError
 from portdep.clustering.partition import GROUP, Partition
 from portdep.data.dataset import Dataset
+from portdep.data.given import GivenMatrix
 from portdep.data.period import When
 from portdep.denoising.methods import DEFAULT
 from portdep.portfolio.grouping import Grouping
@@ -280,8 +281,11 @@ class Study(Loader):
         return portdep.find_groups(self.data, self.spec.measure, **options)
 
     def groups_if_any(self) -> "portdep.Groups | None":
-        """The groups, unless there are too few rows to look for them."""
-        return self.find_groups() if len(self.data.returns) >= MIN_OVERLAP else None
+        """The groups, unless there are too few rows to look for them, or only a matrix."""
+        data = self.data
+        if isinstance(data, GivenMatrix) or len(data.returns) < MIN_OVERLAP:
+            return None
+        return self.find_groups()
 
     def compare_groups(self, other: "Study") -> "portdep.GroupComparison":
         """How the groups of another study differ from these.
