@@ -188,7 +188,7 @@ def test_the_first_of_several_tables_with_codes_for_missing_values():
             pd.to_datetime(["1926-07", "1926-08"]),
         ),
     )
-    assert "further tables from line 9" in table.attrs["notes"][1]
+    assert "further tables from line 8" in table.attrs["notes"][1]
 
 
 def test_a_permanent_number_and_a_return_come_before_a_ticker_and_a_raw_price():
@@ -274,10 +274,6 @@ def test_quotes_under_unknown_headers_are_not_four_assets():
             "Line 3: '2024-0116' is not a date",
         ),
         ("Date,A\n2024-01-15,1\n2024-01-15,2", "different values on lines 2 and 3"),
-        (
-            "Date,A,Date,B\n2024-01-15,1,2024-01-16,1\n2024-01-16,1,2024-01-17,1",
-            "date columns of their own",
-        ),
         (
             builders.prices(40, 1).assign(R=builders.returns(40, 1)).to_csv(),
             "prices .A000. beside returns",

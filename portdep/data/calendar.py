@@ -26,6 +26,8 @@ from portdep.data.notes import Case, note_on
 
 _LEVELS = list(FREQUENCIES)
 _DAILY = 0
+_WEEKLY = 1
+_MOST_CLOSED_WEEKS = 0.2  # As a share. With more, the data skips weeks, as fortnightly prices do.
 _LONGEST_CLOSURE = np.timedelta64(11, "D")  # The Lunar New Year, with the weekends on both sides.
 _RESTING_SHARE = 0.25  # Of the prices on an asset's busiest weekday. It allows for stray quotes.
 # An asset is coarser than its table if it is sparse, and evenly so, which an illiquid one is not.
@@ -172,6 +174,19 @@ def _up_to_stamps(stamped: Bools, dates: pd.DatetimeIndex, periods: Ints, level:
     return np.arange(len(dates)) <= last_stamp[periods]
 
 
+def _holidays(empty: Bools, level: int) -> Bools:
+    """Which periods with no row are holidays. The others are gaps, which no return crosses.
+
+    A market can be shut for a day, or now and then for one week, but not for a month.
+    """
+    if level == _DAILY:
+        return empty
+    if level > _WEEKLY or empty.mean() > _MOST_CLOSED_WEEKS:
+        return np.zeros(len(empty), bool)
+    padded = np.r_[True, empty, True]
+    return np.asarray(empty & ~padded[:-2] & ~padded[2:])
+
+
 def calendar_of(table: pd.DataFrame, frequency: str | None) -> Calendar:
     """The calendar of prices or returns, at the given frequency or the coarsest of any asset."""
     dates = table.index
@@ -204,7 +219,6 @@ def calendar_of(table: pd.DataFrame, frequency: str | None) -> Calendar:
     ends[periods[stamped]] = rows[stamped]
     ends[periods[can_end]] = rows[can_end]  # The finer series have the last word.
 
-    # A day with no row is a holiday. A week or a month with none is a gap, which no return crosses.
-    kept = ends >= 0 if level == _DAILY else np.ones(len(ends), bool)
-    renumbered = np.cumsum(kept) - kept
+    kept = ~_holidays(ends < 0, level)
+    renumbered: Ints = np.cumsum(kept) - kept
     return Calendar(is_open, ends[kept], renumbered[periods], coarse, levels > level, notes)

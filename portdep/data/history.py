@@ -9,6 +9,7 @@ import pandas as pd
 from portdep._core.errors import InputError
 from portdep._core.text import listing
 from portdep.data.checks import as_table
+from portdep.data.clocks import on_whole_days
 from portdep.data.dataset import Dataset
 from portdep.data.false_returns import false_returns
 from portdep.data.notes import notes_of
@@ -48,7 +49,7 @@ class History:
         """
         if self.prices is None or not isinstance(self.prices.index, pd.DatetimeIndex):
             return self
-        table = as_table(self.prices, "prices")
+        table = on_whole_days(as_table(self.prices, "prices"))
         prices = pd.DataFrame(cleaned(table, clean, self.yields)[0], table.index, table.columns)
         days = ((table.index - table.index[0]) / pd.Timedelta(days=1)).to_numpy()
         quoted = pd.DataFrame(np.where(prices.notna(), days[:, None], np.nan))

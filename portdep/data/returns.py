@@ -12,6 +12,7 @@ from portdep._core.options import choose
 from portdep._core.text import listing
 from portdep.data.calendar import Calendar, calendar_of
 from portdep.data.checks import as_table
+from portdep.data.clocks import on_whole_days
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.false_returns import false_returns
 from portdep.data.notes import notes_of
@@ -106,7 +107,7 @@ def from_prices(
 
     The columns named in `yields` are in percent, and give their changes as decimals.
     """
-    table = as_table(prices, "prices")
+    table = on_whole_days(as_table(prices, "prices"))
     is_yield = table.columns.isin(yields)
     _require_prices(table, is_yield)
     calendar = calendar_of(table, frequency)
@@ -131,7 +132,7 @@ def from_returns(
     returns: TableLike, notes: list[str], kind: str, frequency: str | None, clean: bool
 ) -> Dataset:
     """`compound` as a Dataset, whose notes begin with those given."""
-    table = as_table(returns, "returns")
+    table = on_whole_days(as_table(returns, "returns"))
     false, cleaning_notes = false_returns(table, clean)
     return on_calendar(table, false, [*notes, *cleaning_notes], kind, frequency)
 

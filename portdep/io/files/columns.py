@@ -2,20 +2,33 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
 from portdep.io.files import words
+from portdep.io.files.dates import SPELLED, without_time
+from portdep.io.files.fields import (
+    are_one_asset,
+    assets_and_fields,
+    chosen_field,
+    has_values,
+    named,
+)
 from portdep.io.files.grid import spread
 from portdep.io.files.layout import LEADING_COLUMNS, SAMPLED_ROWS, Located
-from portdep.io.files.numbers import is_missing, is_number, matches
+from portdep.io.files.mistaken import check_not_holdings
+from portdep.io.files.numbers import is_missing, is_number, matches, parse_numbers
 from portdep.io.files.options import Options, option
+from portdep.io.files.sources import NotHereError
+from portdep.io.files.stamps import MOST_REPEATED, without_count
 
-# A long table of two assets repeats half its dates. A wide one repeats only a few, by mistake.
-_MOST_REPEATS_IF_WIDE = 0.25
-_LEAST_FIELDS = 1 / 3  # Of one asset's headers, this share are known. The rest can be any words.
 _MOST_MONTH_COLUMNS = 14  # Twelve months, and a couple of totals.
+_GLANCED_ROWS = 8  # Of every column, for words. Only a column that shows some is searched further.
+_IN_RANGE = 0.95  # Of the rows, in which the high and low enclose the rest. A few are bad ticks.
+_RANGE_IN_MOVES = 10  # A day's range is a few of its moves. Two assets' prices are further apart.
 _NO_NAME = re.compile(r"|Unnamed: \d+|index|#|No\.?")
 
 
@@ -32,7 +45,9 @@ class Columns:
     field : str
         The header that says what the values are, such as "Adj Close", if there is one.
     ignored : tuple of str
-        The headers of columns of remarks.
+        The columns or assets that were passed over, such as remarks or a failed request.
+    dated_by : tuple of int
+        The date column of each, if they have their own.
     """
 
     layout: str
@@ -41,6 +56,7 @@ class Columns:
     field: str = ""
     ticker_column: int | None = None
     ignored: tuple[str, ...] = ()
+    dated_by: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         repeated = [name for name, n in Counter(self.names).items() if n > 1]
@@ -50,61 +66,6 @@ class Columns:
             )
 
 
-def _field(fields: list[str], options: Options) -> str:
-    """The field that was asked for, or else the best one."""
-    if options.column in fields:
-        return options.column
-    distinct = list(dict.fromkeys(fields))
-    if options.column is not None:
-        position = words.find(distinct, [words.key(options.column)])
-        if position is None:
-            raise InputError(f"It has no column {options.column!r}, only {listing(distinct, 12)}.")
-        return distinct[position]
-    position = 0 if len(distinct) == 1 else words.find(distinct, words.VALUE)
-    if position is None:
-        raise InputError(
-            f"Which of {listing(distinct, 12)} holds the prices or returns? {option('column')}"
-        )
-    return distinct[position]
-
-
-def _split(header: str) -> tuple[str, str] | None:
-    """The asset and field in ``AAPL.Close``, ``Adj Close_AAPL`` or ``('Close', 'AAPL')``."""
-    if words.key(header) in words.FIELD:
-        return None
-    for gap in re.finditer(r"', '|[ _.:|-]+", header[: words.LONGEST_HEADER]):
-        left = header[: gap.start()].removeprefix("('")
-        right = header[gap.end() :].removesuffix("')")
-        if words.key(right) in words.FIELD and left:
-            return left, right
-        if words.key(left) in words.FIELD and right:
-            return right, left
-    return None
-
-
-def _has_values(fields: list[str]) -> bool:
-    return words.find(fields, words.VALUE) is not None
-
-
-def _assets_and_fields(headers: list[list[str]]) -> list[tuple[str, str]] | None:
-    """Each column's asset and field, from two header rows or from headers that hold both."""
-    lower = headers[0]
-    if len(headers) == 2:
-        upper = headers[1].copy()
-        for i in range(1, len(upper)):
-            upper[i] = upper[i] or upper[i - 1]  # A merged cell leaves blanks to its right.
-        for assets, fields in [(lower, upper), (upper, lower)]:
-            if _has_values(fields) and all(assets):
-                return list(zip(assets, fields, strict=True))
-    pairs = []
-    for header in lower:
-        pair = _split(header)
-        if pair is None:
-            return None
-        pairs.append(pair)
-    return pairs if _has_values([field for _, field in pairs]) else None
-
-
 def _holds_text(table: Located, position: int) -> bool:
     cells = table.grid.take(spread(table.rows, SAMPLED_ROWS), [position])
     is_letter = matches(cells, "^[A-Ea-e]$")  # It marks a missing value, but can be a ticker too.
@@ -112,34 +73,67 @@ def _holds_text(table: Located, position: int) -> bool:
     return len(present) > 0 and is_number(present).mean() < 0.5
 
 
+def _wordy_columns(table: Located, positions: list[int]) -> list[int]:
+    """The columns that have words and no number or date, such as remarks or a failed request."""
+    glance = table.grid.take(spread(table.rows, _GLANCED_ROWS), positions)
+    has_words = matches(glance, r"^[^-+.\d]").reshape(-1, len(positions)).any(axis=0)
+    wordy = []
+    for position in np.array(positions)[has_words].tolist():
+        cells = table.grid.take(table.rows, [position])
+        cells = cells.filter(~is_missing(cells))
+        if not len(cells) or is_number(cells[:1])[0]:
+            continue
+        if not (is_number(cells) | matches(cells, rf"^[-+]?\d|{SPELLED}")).any():
+            wordy.append(position)
+    return wordy
+
+
+def _position_of(titles: dict[int, str], wanted: str) -> int | None:
+    """The column with this header, or else with this number, counted from 1."""
+    place = named(list(titles.values()), wanted)
+    if place is not None:
+        return list(titles)[place]
+    return int(wanted) - 1 if wanted.isdecimal() and int(wanted) - 1 in titles else None
+
+
 def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> int | None:
     """The column that names each row's asset, if the table is long."""
-    repeats = table.column(table.date_column).duplicated().mean()
-    is_long = options.layout == "long" or repeats > _MOST_REPEATS_IF_WIDE
-    named = words.find(list(titles.values()), words.TICKER)
-    if named is not None:
-        position = list(titles)[named]
+    if options.ticker_column is not None:
+        position = _position_of(titles, options.ticker_column)
+        if position is None:
+            raise InputError(
+                f"It has no column {options.ticker_column!r}, only "
+                f"{listing(titles.values(), 12)}. {option('ticker_column')}"
+            )
+        return position
+    if options.layout in ("wide", "single"):
+        return None
+    if options.column is not None:
+        values = _position_of(titles, options.column)
+        titles = {position: title for position, title in titles.items() if position != values}
+    repeats = table.date_cells()[0].duplicated().mean()
+    is_long = options.layout == "long" or repeats > MOST_REPEATED
+    place = words.find(list(titles.values()), words.SERIES_NAME)
+    if place is not None:
+        position = list(titles)[place]
         # "Stock" or "Fund" can also be the name of an asset in a wide table.
         if is_long or _holds_text(table, position):
             return position
         is_sure = words.key(titles[position]) in words.SURELY_TICKER
         if is_sure and table.column(position).nunique() == 1:
             return position
-    if is_long:
-        for position in list(titles)[:LEADING_COLUMNS]:
-            if _holds_text(table, position) and table.column(position).duplicated().any():
-                return position
+    # Assets that are stamped at different hours repeat their days, though not their stamps.
+    days = without_time(table.column(table.date_column))
+    if is_long or days.duplicated().mean() > MOST_REPEATED:
+        texts = [place for place in list(titles)[:LEADING_COLUMNS] if _holds_text(table, place)]
+        # A currency or a sector tells fewer rows apart than the ticker does.
+        repeated = {place: (days + table.column(place)).duplicated().mean() for place in texts}
+        best = min(repeated, key=repeated.__getitem__, default=None)
+        if best is not None and (is_long or repeated[best] <= MOST_REPEATED):
+            return best
+    if options.layout == "long":
+        raise InputError(f"A long table needs a column of tickers. {option('ticker_column')}")
     return None
-
-
-def _is_one_asset(headers: list[str]) -> bool:
-    """Whether the headers are fields. LOW and OPEN are tickers too, so a value must be there."""
-    keys = [words.key(header) for header in headers]
-    if set(keys) & {*words.ADJUSTED, *words.CLOSE}:
-        return True
-    n_known = sum(key in words.FIELD for key in keys)
-    enough = n_known == len(keys) or n_known >= max(2, _LEAST_FIELDS * len(keys))
-    return enough and not set(keys).isdisjoint(words.VALUE)
 
 
 def _is_margin(table: Located, position: int) -> bool:
@@ -147,78 +141,126 @@ def _is_margin(table: Located, position: int) -> bool:
     cells = table.column(position)
     if (cells == "").all():
         return True
-    return position < table.date_column and bool(cells.str.fullmatch(r"\d+").all())
+    is_before_dates = position < table.date_columns[0]
+    return is_before_dates and cells.is_unique and bool(cells.str.fullmatch(r"\d+").all())
 
 
 def _data_columns(table: Located) -> list[int]:
     """The columns other than the dates and margins."""
     header = table.headers[0] if table.headers else [""] * table.grid.width
+    of_dates = {*table.date_columns, *table.parts.values()}
     positions = []
     for position, title in enumerate(header):
-        if position == table.date_column:
+        if position in of_dates:
             continue
         if _NO_NAME.fullmatch(title):
-            if not _is_margin(table, position):
-                positions.append(position)
-        elif title != header[table.date_column]:
+            is_spare = _is_margin(table, position)
+        else:
+            is_spare = words.key(title) in words.DATE and _restates_dates(table, position)
+        if not is_spare:
             positions.append(position)
-        elif not table.column(position).equals(table.column(table.date_column)):
-            raise InputError(
-                "Its assets have date columns of their own. Save each as a file, and pass them all."
-            )
     if not positions:
-        raise InputError("It has dates but no values.")
+        raise NotHereError("It has dates but no values.")
     return positions
 
 
-def _headers_over(table: Located, positions: list[int]) -> list[list[str]]:
-    """The header rows of some columns, nearest first. The nearest has no blanks."""
-    if not table.headers:
-        raise InputError(
-            f"It has no header above line {table.rows[0] + 1}. Add a row that names the columns."
-        )
-    headers = [[row[position] for position in positions] for row in table.headers]
-    if all(headers[0]):
-        return headers
-    if all(headers[-1]):  # The nearer row holds units, for some of the columns.
-        return headers[1:]
-    raise InputError(
-        f"Column {positions[headers[0].index('')] + 1} has values but no name. Name it, or check "
-        "whether the separator also stands inside numbers."
+def _restates_dates(table: Located, position: int) -> bool:
+    cells = table.column(position)
+    return cells.equals(table.column(table.date_column)) or bool(
+        cells.str.fullmatch(r"\d{8,}").all()
     )
 
 
+def _supplied_header(table: Located, positions: list[int], options: Options) -> list[str]:
+    """Headers for a table with none: its columns' numbers, and the names of a quote's four."""
+    header = [str(position + 1) for position in positions]
+    numeric = [position for position in positions if not _holds_text(table, position)]
+    if options.column is not None or len(numeric) < 4:
+        return header
+    rows = spread(table.rows, SAMPLED_ROWS)
+    four = parse_numbers(
+        table.grid, rows, numeric[:4], decimal=options.decimal, place=lambda _: "With no header"
+    ).values
+    in_range = (four[:, 1] == four.max(axis=1)) & (four[:, 2] == four.min(axis=1))
+    # Four assets could stay in this order too, but would neither cross nor be close together.
+    open_, high, low, close = four.T
+    crosses = (open_ >= close).any() and (open_ <= close).any()
+    is_narrow = np.median(high - low) < np.median(np.abs(np.diff(close))) * _RANGE_IN_MOVES
+    if in_range.mean() >= _IN_RANGE and (crosses or is_narrow):
+        for position, field in zip(numeric, ["open", "high", "low", "close"], strict=False):
+            header[positions.index(position)] = field
+    return header
+
+
+def _headers_over(table: Located, positions: list[int], options: Options) -> list[list[str]]:
+    """The header rows of some columns, nearest first. Unless a column is named, none is blank."""
+    if not table.headers:
+        return [_supplied_header(table, positions, options)]
+    headers = [[row[position] for position in positions] for row in table.headers]
+    if not all(headers[0]) and all(headers[-1]):  # The nearer row holds units, for some columns.
+        return headers[1:]
+    return headers
+
+
+def _check_named(titles: dict[int, str]) -> None:
+    for position, title in titles.items():
+        if not title:
+            raise InputError(
+                f"Column {position + 1} has values but no name. Name it, or check whether the "
+                "separator also stands inside numbers."
+            )
+
+
+def _value_columns(titles: dict[int, str], options: Options) -> list[int]:
+    """The column that was asked for, or else those with the best field."""
+    if options.column is not None:
+        position = _position_of(titles, options.column)
+        if position is not None:
+            return [position]
+    field = chosen_field(list(titles.values()), options.column)
+    return [position for position, title in titles.items() if title == field]
+
+
 def _long(table: Located, titles: dict[int, str], ticker: int, options: Options) -> Columns:
-    others = [position for position in titles if position != ticker]
-    if len(others) <= LEADING_COLUMNS:
-        others = [position for position in others if not _holds_text(table, position)] or others
-    fields = [titles[position] for position in others]
-    field = _field(fields, options)
-    return Columns("long", [others[fields.index(field)]], [], field, ticker)
+    others = {position: title for position, title in titles.items() if position != ticker}
+    if options.column is None:
+        check_not_holdings(list(others.values()), table.column(ticker))
+        if len(others) <= LEADING_COLUMNS:
+            others = {key: title for key, title in others.items() if not _holds_text(table, key)}
+    if not others:
+        raise NotHereError("It has dates but no values.")
+    position = _value_columns(others, options)[0]
+    return Columns("long", [position], [], titles[position], ticker)
 
 
 def _wide_by_field(positions: list[int], pairs: list[tuple[str, str]], options: Options) -> Columns:
     """One field of each asset, where each has several."""
-    wanted = _field([field for _, field in pairs], options)
+    wanted = chosen_field([field for _, field in pairs], options.column)
     chosen = {}
     for position, (asset, field) in zip(positions, pairs, strict=True):
         if field == wanted:
             chosen[position] = asset
-    lacking = {asset for asset, _ in pairs} - set(chosen.values())
-    if lacking:
+    lacking = {asset for asset, _ in pairs if asset} - set(chosen.values())
+    if lacking and options.column is None:
         raise InputError(
             f"There is no {wanted!r} for {listing(sorted(lacking))}. {option('column')}"
         )
-    return Columns("wide", list(chosen), list(chosen.values()), wanted)
+    return Columns(
+        "wide", list(chosen), list(chosen.values()), wanted, ignored=tuple(sorted(lacking))
+    )
 
 
 def _single(titles: dict[int, str], name: str, options: Options) -> Columns:
-    field = _field(list(titles.values()), options)
-    positions = [position for position, title in titles.items() if title == field]
-    return Columns("single", positions, [name] * len(positions), field)
+    position, *rivals = _value_columns(titles, options)
+    if rivals:
+        raise InputError(
+            f"Columns {position + 1} and {rivals[0] + 1} are both {titles[position]!r}. "
+            f"Choose one by its number. {option('column')}"
+        )
+    return Columns("single", [position], [name], titles[position])
 
 
-def _wide(table: Located, positions: list[int], headers: list[list[str]]) -> Columns:
+def _wide(positions: list[int], headers: list[list[str]]) -> Columns:
     starts = {words.key(header)[:3] for header in headers[0]}
     if {"jan", "feb", "nov"} <= starts and len(positions) <= _MOST_MONTH_COLUMNS:
         raise InputError("It has a row per year and a column per month. Give it a row per month.")
@@ -226,32 +268,91 @@ def _wide(table: Located, positions: list[int], headers: list[list[str]]) -> Col
     upper = headers[-1]
     titles = upper if all(upper) and len(set(upper)) == len(upper) else headers[0]
     names = dict(zip(positions, titles, strict=True))
-    ignored = []
-    for position in positions:
-        is_remark = words.key(names[position]) in words.REMARK and _holds_text(table, position)
-        if is_remark and len(names) > 1:
-            ignored.append(names.pop(position))
+    _check_named(names)
+    volumes = [position for position in names if words.key(names[position]) in words.VOLUME]
+    ignored = [names.pop(position) for position in volumes if len(names) > 1]
     return Columns("wide", list(names), list(names.values()), ignored=tuple(ignored))
+
+
+def _block_title(table: Located, start: int, stop: int) -> str:
+    """The name over a date column or its values, or before it, that is not a word for either."""
+    for row in reversed(table.headers):
+        for cell in row[start:stop]:
+            key = words.key(without_count(cell))
+            if not _NO_NAME.fullmatch(cell) and key not in words.DATE and key not in words.FIELD:
+                return cell
+    return ""
+
+
+def _with_own_dates(table: Located, positions: list[int], name: str, options: Options) -> Columns:
+    """The columns of a table in which each date column belongs to the columns after it."""
+    starts = table.date_columns
+    if positions[0] < starts[0] or not table.headers:
+        raise InputError(
+            "It has several date columns. Put each before its values, under the asset's name."
+        )
+    blocks = np.searchsorted(starts, positions) - 1
+    lower = [table.headers[0][position] for position in positions]
+    fields = [without_count(title) for title in lower]
+    if all(lower) and len(set(lower)) == len(lower) and not has_values(fields, options.column):
+        pairs = assets_and_fields([lower], options.column)
+        columns = _wide_by_field(positions, pairs, options) if pairs else _wide(positions, [lower])
+    else:
+        stops = [*starts[1:], table.grid.width]
+        titles = [_block_title(table, *span) for span in zip(starts, stops, strict=True)]
+        assets = [titles[block] or f"{name} {block + 1}" for block in blocks]
+        if len(set(assets)) == len(assets) and options.column is None:
+            columns = Columns("wide", positions, assets, fields[0])
+        else:
+            kept = fields if has_values(fields, options.column) else lower
+            columns = _wide_by_field(positions, list(zip(assets, kept, strict=True)), options)
+    dated_by = [starts[blocks[positions.index(position)]] for position in columns.positions]
+    return replace(columns, dated_by=tuple(dated_by))
+
+
+def _of_numbers(table: Located, positions: list[int], name: str, options: Options) -> Columns:
+    """The columns of a table that has no column of tickers."""
+    if len(table.date_columns) > 1:
+        return _with_own_dates(table, positions, name, options)
+    if not table.headers and len(positions) == 1:
+        return Columns("single", positions, [name])
+    headers = _headers_over(table, positions, options)
+    titles = dict(zip(positions, headers[0], strict=True))
+    if options.layout == "single":
+        return _single(titles, name, options)
+    pairs = assets_and_fields(headers, options.column)
+    if pairs:
+        return _wide_by_field(positions, pairs, options)
+    if options.layout is None and (options.column or are_one_asset(headers[0])):
+        if options.column and _position_of(titles, options.column) is None:
+            titles = dict(zip(positions, headers[-1], strict=True))
+        return _single(titles, name, options)
+    if not table.headers:
+        raise InputError(
+            f"It has no header above line {table.rows[0] + 1}. Add a row that names the columns, "
+            f"or give the number of the one to read. {option('column')}"
+        )
+    return _wide(positions, headers)
 
 
 def choose_columns(table: Located, name: str, options: Options) -> Columns:
     """Work out the layout. An asset that the file does not name is called `name`."""
     positions = _data_columns(table)
-    if not table.headers and len(positions) == 1:
-        return Columns("single", positions, [name])
-    headers = _headers_over(table, positions)
-    titles = dict(zip(positions, headers[0], strict=True))
-    if options.layout == "single":
-        return _single(titles, name, options)
-    if options.layout != "wide":
-        ticker = _ticker_column(table, titles, options)
-        if ticker is not None:
-            return _long(table, titles, ticker, options)
-    if options.layout == "long":
-        raise InputError("A long table needs a column of tickers. Give it the header 'ticker'.")
-    pairs = _assets_and_fields(headers)
-    if pairs:
-        return _wide_by_field(positions, pairs, options)
-    if options.layout is None and (options.column or _is_one_asset(headers[0])):
-        return _single(titles, name, options)
-    return _wide(table, positions, headers)
+    titles = dict(zip(positions, _headers_over(table, positions, options)[0], strict=True))
+    # A separator inside a number pushes the rest of its row past the header.
+    overflows = not titles[positions[-1]] and not _holds_text(table, positions[-1])
+    if overflows and options.column is None and len(table.date_columns) == 1:
+        _check_named(titles)
+    ticker = _ticker_column(table, titles, options) if len(table.date_columns) == 1 else None
+    if ticker is not None:
+        return _long(table, titles, ticker, options)
+
+    wordy = _wordy_columns(table, positions)
+    numeric = [position for position in positions if position not in wordy]
+    if not numeric:
+        raise NotHereError("It has dates and words, but no numbers.")
+    columns = _of_numbers(table, numeric, name, options)
+    if columns.layout == "single":
+        return columns
+    ignored = [f"{titles[position]} (column {position + 1})".strip() for position in wordy]
+    return replace(columns, ignored=(*ignored, *columns.ignored))

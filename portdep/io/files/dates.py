@@ -10,20 +10,16 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from portdep._core.arrays import Bools, Ints
 from portdep._core.errors import InputError
+from portdep.data.clocks import is_staggered, trading_days
+from portdep.io.files.months import month_numbers, month_word
 from portdep.io.files.options import option
-from portdep.io.files.words import fold
 
 _Texts: TypeAlias = "pd.Series[str]"  # Indexed by their rows in the file.
 _Stamps: TypeAlias = "pd.Series[pd.Timestamp]"
 _Durations: TypeAlias = "pd.Series[pd.Timedelta]"
 
-# How each month's name starts in English, German, French, Spanish, Portuguese, Italian and Dutch.
-# The number of the group that matches is the month's.
-_MONTH = re.compile(
-    "(?<![a-z])(?:(jan|ene|gen)|(feb|fev)|(ma[ae]?r|mrz|mrt)|(apr|avr|abr)|(ma[yig]|mei)"
-    "|(jun|juin|giu)|(jul|juil|lug)|(aug|aou|ago)|(sep|set)|(o[cktu]t)|(nov)|(de[cz]|dic))[a-z]*"
-)
 _TIME = r"[T ,]+\d\d?:\d\d"
 _CLOCK = (
     r"[T ,]+(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
@@ -32,61 +28,71 @@ _CLOCK = (
 )
 
 _YEAR = r"(1[89]|2[01])\d\d"
-_WORD = r"[a-zà-ÿ]{3,}\.?"
+_WORD = r"[\pL\pM][\pL\pM.]{2,}"
 SPELLED = (
-    rf"(?i)^'?({_WORD},? )?("  # A weekday may come first.
-    rf"\d{{1,4}}( ?[-/年] ?|\. ?)\d\d?( ?[-/月] ?|\. ?)\d{{1,4}}[日.]?"  # 31.01.2024
-    rf"|\d{{1,4}}(st|nd|rd|th|\.)?( de |[- /])?{_WORD}( de |[- /,]*)\d{{1,4}}"  # 31 Jan 2024
-    rf"|{_WORD}[- /](\d\d?(st|nd|rd|th)?[-, /]+)?\d{{2,4}}"  # Jan 31, 2024
-    rf"|{_YEAR}([-/m]\d\d?|[- ]?q[1-4])|\d\d?/{_YEAR}"  # 2024-01, 2024Q1, 01/2024
-    rf")({_TIME}.*)?$"
+    rf"(?i)^'?({_WORD}(-feira)?,? )?("  # A weekday may come first.
+    rf"\d{{1,4}}( ?[-/年년] ?|\. ?)\d\d?( ?[-/月월] ?|\. ?)\d{{1,4}}[日일.]?"  # 31.01.2024
+    rf"|\d{{1,4}}(st|nd|rd|th|er|\.)?( de |[- /])?{_WORD}( de |[- /,]*)\d{{1,4}}\.?"  # 31 Jan 2024
+    rf"|{_WORD}( de |[- /])(\d\d?(st|nd|rd|th)?[-, /]+)?\d{{2,4}}"  # Jan 31, 2024
+    rf"|{_YEAR}([-/m]\d\d?|[- ]?q[1-4]|年\d\d?月|[- ]{_WORD})|\d\d?/{_YEAR}"  # 2024-01, 01/2024
+    rf"|q[1-4][- ]{_YEAR}"
+    rf")(\pZ?[гr]\.| ?\(\pL+\))?({_TIME}.*)?$"  # A word for the year, or a weekday, may follow.
 )
+CLOCK_ALONE = r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[A-Za-z]{1,4}){0,2}$"
 # Numbers that can be dates.
 _COMPACT_DAY = rf"^{_YEAR}[01]\d[0-3]\d(\.0)?$"  # 20240131
 _COMPACT_MONTH = rf"^{_YEAR}(0[1-9]|1[0-2])$"  # 202401
-_UNIX_TIME = r"^[1-9]\d{8,9}(\d{3}){0,3}(\.0)?$"  # In seconds, down to nanoseconds.
+UNIX_TIME = r"^[1-9]\d{8,9}(\d{3}){0,3}(\.0)?$"  # In seconds, down to nanoseconds.
 _SERIAL_DAY = r"^[2-6]\d{4}(\.\d+)?$"  # A spreadsheet's count of days.
-NUMBERED = [_COMPACT_DAY, _COMPACT_MONTH, _UNIX_TIME, _SERIAL_DAY, rf"^{_YEAR}$"]
+YEAR_ALONE = rf"^{_YEAR}(\.0)?$"
+NUMBERED = [_COMPACT_DAY, _COMPACT_MONTH, UNIX_TIME, _SERIAL_DAY, YEAR_ALONE]
 
 _UNIX_DIGITS = 10  # Unix time in seconds has at most this many.
 _SERIAL_DAY_OF_1970 = 25569
 _SECONDS_IN_DAY = 86400
 _YEARS = (1700, 2200)  # A year outside these is a slip or another number.
+_TAIWAN_EPOCH = 1911  # Taiwan's exchange writes 113 for 2024,
+_THAI_EPOCH = -543  # and Thailand's 2567.
 
 # With day and month swapped, steps of a day alternate with jumps of most of a year.
 _MOST_UNEVEN = 12  # The longest step of a regular series, over its shortest.
 _FAR_LONGER = 3  # Days that are read as two-digit years stretch the period by more than this.
-_EVENING = 11  # The earliest hour in UTC at which a day starts, in New Zealand's summer.
 _INTRADAY = 0.3  # Two times a day make half the rows repeat a day. A few strays make far fewer.
-_FRIDAY = 4
-_SATURDAY = 5
-_SUNDAY = 6
 
 
-def _parts(text: str) -> tuple[int, int, int, str]:
+def _parts(text: str, months: dict[str, int]) -> tuple[int, int, int, str]:
     """A date's three numbers, and what its spelling shows of their order.
 
     They are year, month and day if that is "ymd" or "named", and as written if it is "open".
     """
-    text = fold(text)
     digits = re.findall(r"\d+", text)
     numbers = [int(number) for number in digits]
-    months = list(_MONTH.finditer(text))
-    if months:
-        month = months[-1].lastindex or 0  # The last, as a weekday such as "mardi" can come first.
+    word = month_word(text) if len(numbers) < 3 else ""
+    if word and numbers:
+        month = months.get(word, 0)
         if len(numbers) == 1:
             return numbers[0], month, 1, "named"
         if len(digits[0]) == 4:
             return numbers[0], month, numbers[1], "named"
         return numbers[1], month, numbers[0], "named"
-    if len(numbers) == 2 and "q" in text:
-        year, quarter = numbers
-        return year, 3 * quarter, 1, "ymd"
-    if len(numbers) == 2 and not re.search("[a-z]{2}", text):
+    if len(numbers) == 2 and "q" in text.lower():
+        return max(numbers), 3 * min(numbers), 1, "ymd"
+    if len(numbers) == 2:
         return max(numbers), min(numbers), 1, "ymd"
     if len(numbers) != 3:
         return 0, 0, 0, "ymd"  # Not a date.
     return numbers[0], numbers[1], numbers[2], "ymd" if len(digits[0]) == 4 else "open"
+
+
+def _western(years: Ints) -> Ints:
+    """Years in full, and in the Western count."""
+    if np.median(years) // 100 == 1:
+        return years + _TAIWAN_EPOCH
+    if (years // 100 == 25).all():
+        return years + _THAI_EPOCH
+    next_year = date.today().year % 100 + 1
+    century = np.where(years <= next_year, 2000, 1900)
+    return np.where(years < 100, century + years, years)
 
 
 def _assemble(parts: pd.DataFrame, order: str) -> _Stamps:
@@ -95,9 +101,7 @@ def _assemble(parts: pd.DataFrame, order: str) -> _Stamps:
     reordered = numbers[:, [order.index(letter) for letter in "ymd"]]
     is_open = (parts["order"] == "open").to_numpy()
     year, month, day = np.where(is_open[:, None], reordered, numbers).T
-    next_year = date.today().year % 100 + 1
-    century = np.where(year <= next_year, 2000, 1900)
-    year = np.where(year < 100, century + year, year)
+    year = _western(year)
     earliest, latest = _YEARS
     in_range = (month <= 12) & (day <= 31) & (year > earliest) & (year < latest)
     compact = pd.Series(np.where(in_range, year * 10000 + month * 100 + day, 0), parts.index)
@@ -113,6 +117,10 @@ def _span(dates: _Stamps) -> int:
     return int(np.ptp(dates.to_numpy().astype(np.int64)))
 
 
+def _cited(cells: _Texts, place: int) -> str:
+    return f"Line {cells.index[place] + 1}: {cells.iloc[place]!r}"
+
+
 def _order(parts: pd.DataFrame, texts: _Texts) -> str:
     """The one order in which the cells are all dates, and evenly spaced ones."""
     readings = {order: _assemble(parts, order) for order in ("dmy", "mdy", "ymd")}
@@ -125,15 +133,15 @@ def _order(parts: pd.DataFrame, texts: _Texts) -> str:
         if _FAR_LONGER * _span(readings["ymd"]) < _span(readings[orders[0]]):
             return "ymd"
         orders.remove("ymd")
-    row = int(parts.index[parts["order"] == "open"][0])
-    has_dots = "." in texts[row]  # Such dates are day first wherever they are used.
+    first = int((parts["order"] == "open").argmax())
+    has_dots = "." in texts.iloc[first]  # Such dates are day first wherever they are used.
     if len(orders) == 1 or has_dots or readings["dmy"].equals(readings["mdy"]):
         return orders[0]
     regular = [order for order in orders if _is_regular(readings[order])]
     if len(regular) == 1:
         return regular[0]
     raise InputError(
-        f"Line {row + 1}: {texts[row]!r} could be day first or month first, and no other date "
+        f"{_cited(texts, first)} could be day first or month first, and no other date "
         f"tells. {option('date_order', 'dmy', 'mdy')}"
     )
 
@@ -157,7 +165,9 @@ def _spelled(texts: _Texts, order: str | None) -> tuple[_Stamps, str]:
     if texts.str.fullmatch(r"[12]\d{3}-\d\d-\d\d").all():
         return pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce"), "ymd"
     names = ["first", "second", "third", "order"]
-    parts = pd.DataFrame([_parts(text) for text in texts], texts.index, names)
+    has_a_word = texts.str.count(r"\d+") < 3
+    months = month_numbers({month_word(text) for text in texts[has_a_word]})
+    parts = pd.DataFrame([_parts(text, months) for text in texts], texts.index, names)
     if not (parts["order"] == "open").any():
         return _assemble(parts, "ymd"), str(parts["order"].iloc[0])
     order = order or _order(parts, texts)
@@ -166,7 +176,7 @@ def _spelled(texts: _Texts, order: str | None) -> tuple[_Stamps, str]:
 
 def _numbered(cells: _Texts, pattern: str) -> _Stamps:
     numbers = cells.astype(float)
-    if pattern == _UNIX_TIME:
+    if pattern == UNIX_TIME:
         extra_thousands = np.ceil((np.log10(numbers) - _UNIX_DIGITS) / 3).clip(0)
         seconds = numbers / 1000.0**extra_thousands
         return pd.Series(pd.to_datetime((seconds * 1000).round().astype(int), unit="ms"))
@@ -176,6 +186,11 @@ def _numbered(cells: _Texts, pattern: str) -> _Stamps:
     digits = numbers.astype(int).astype(str)
     first_day = {4: "0101", 6: "01", 8: ""}[len(digits.iloc[0])]  # Of a year, or of a month.
     return pd.to_datetime(digits + first_day, format="%Y%m%d", errors="coerce")
+
+
+def without_time(cells: _Texts) -> _Texts:
+    """Written dates, less any time of day."""
+    return cells.str.replace(f"{_TIME}.*", "", regex=True)
 
 
 def _time_of_day(cells: _Texts) -> tuple[_Durations, _Durations]:
@@ -195,39 +210,26 @@ def _time_of_day(cells: _Texts) -> tuple[_Durations, _Durations]:
     return by_cell(clock), by_cell(offset)
 
 
-def _is_intraday(stamps: _Stamps, assets: "_Texts | None") -> bool:
+def _is_intraday(stamps: pd.DatetimeIndex, assets: Ints | None) -> bool:
     rows = pd.DataFrame({"asset": assets, "time": stamps}).drop_duplicates()
     rows["time"] = rows["time"].dt.normalize()
     return bool(rows.duplicated().mean() > _INTRADAY)
 
 
-def _whole_days(stamps: _Stamps) -> _Stamps:
-    """Drop the time, and keep the exchange's own day.
-
-    Midnight east of Greenwich is the evening before in UTC, so such weeks run from Sunday.
-    """
-    days = stamps.dt.normalize()
-    is_evening = (stamps.dt.hour >= _EVENING) & (stamps.dt.minute % 30 == 0)
-    weekdays = set(stamps[is_evening].dt.day_of_week)
-    if _SUNDAY in weekdays and weekdays.isdisjoint({_FRIDAY, _SATURDAY}):
-        return days.mask(is_evening, days + pd.Timedelta(days=1))
-    return days
-
-
 def parse_dates(
-    cells: _Texts, pattern: str, order: str | None, assets: "_Texts | None"
+    cells: _Texts, pattern: str, order: str | None, assets: "_Texts | None", present: Bools
 ) -> tuple[pd.DatetimeIndex, str]:
     """Parse cells that match `pattern`, and give their order, or else "named" or "numbered".
 
-    A day is the one on the exchange's own clock. Times are kept, in UTC, only if an asset has
-    several on most days.
+    A day is the one on the exchange's own clock. Times are kept, in UTC, if an asset has several on
+    most days. They are also kept, for `on_whole_days`, if the values that are `present` show that
+    each column has its own hour.
     """
     offset = pd.Series(pd.Timedelta(0), cells.index)
     if pattern == SPELLED:
-        days = cells.str.replace(f"{_TIME}.*", "", regex=True)
+        days = without_time(cells)
         distinct, order = _spelled(days.drop_duplicates(), order)
-        codes, _ = pd.factorize(days)
-        stamps = pd.Series(distinct.to_numpy()[codes], cells.index)
+        stamps = pd.Series(distinct.to_numpy()[pd.factorize(days)[0]], cells.index)
         if not days.equals(cells):
             clock, offset = _time_of_day(cells)
             stamps += clock
@@ -235,10 +237,13 @@ def parse_dates(
         stamps = _numbered(cells, pattern)
         order = "numbered"
     if stamps.hasnans:
-        row = int(stamps.index[stamps.isna()][0])
-        raise InputError(
-            f"Line {row + 1}: {cells[row]!r} is not a date when read as the others are. Correct it."
-        )
-    if not stamps.equals(stamps.dt.normalize()):
-        stamps = stamps - offset if _is_intraday(stamps, assets) else _whole_days(stamps)
-    return pd.DatetimeIndex(stamps, name="Date").as_unit("us"), order
+        cited = _cited(cells, int(stamps.isna().argmax()))
+        raise InputError(f"{cited} is not a date when read as the others are. Correct it.")
+    dates = pd.DatetimeIndex(stamps)
+    if not dates.is_normalized and not (assets is None and is_staggered(dates, present)):
+        codes = None if assets is None else pd.factorize(assets)[0]
+        if _is_intraday(dates, codes):
+            dates = pd.DatetimeIndex(stamps - offset)
+        else:
+            dates = trading_days(dates, codes)
+    return dates.rename("Date").as_unit("us"), order

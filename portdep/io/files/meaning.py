@@ -10,6 +10,7 @@ from portdep.data.checks import wanders
 from portdep.data.frequency import periods_per_year
 from portdep.io.files import words
 from portdep.io.files.options import option
+from portdep.io.files.yields import HIGHEST_YIELD
 
 _LATEST_VALUES = 1000  # Of each column. More would take longer, and a thousand are plenty.
 _LONG_ENOUGH = 30  # In fewer values, a random walk is hard to tell from noise.
@@ -35,11 +36,13 @@ _STRAY_SHARE = 0.01  # So few values below −1 may be errors among decimals.
 _STEADY_T = 2.5  # The t-statistic from which a mean gain is unlikely to be luck.
 _FEWEST_FOR_STEADY = 12
 
-# One asset's quotes are four columns, with a few more such as the volume.
-_MOST_QUOTE_COLUMNS = 9
-_FEWEST_QUOTES = 10  # In fewer rows, four assets can look like quotes by chance.
-_WIDEST_RANGE = 1.1  # On most days, the high is less than this times the low.
-_UP_DAYS = (0.25, 0.75)  # The close is above the open about half the time.
+# A yield is about the same from row to row, and as a return it would compound too fast.
+_FEWEST_FOR_LEVEL = 8
+_STEADY_STEP = 0.15  # Of its size.
+_FASTEST_STEADY_GAIN = 15  # Percent a year. Cash has seldom paid more in a major currency.
+_LOW_YIELD = 1  # Percent. A price seldom stays this low and also reaches zero.
+# Under a header with %, an annual volatility below this, as decimals, is too low for percent.
+_TOO_CALM_FOR_PERCENT = 0.6
 
 
 def _latest_values(table: pd.DataFrame) -> dict[str, Floats]:
@@ -56,6 +59,13 @@ def _is_level(series: Floats) -> bool:
     return len(series) >= _LONG_ENOUGH and wanders(series)
 
 
+def _is_steady(series: Floats) -> bool:
+    """Whether each value is near the last, even in a series too short to be seen to wander."""
+    if len(series) < _FEWEST_FOR_LEVEL:
+        return False
+    return bool(np.median(np.abs(np.diff(series))) < _STEADY_STEP * abs(np.median(series)))
+
+
 def _is_surely_price(series: Floats) -> bool:
     return bool(series.min() > 0 and np.median(series) > 1 and _is_level(series))
 
@@ -63,7 +73,7 @@ def _is_surely_price(series: Floats) -> bool:
 def _changes_sign(series: Floats) -> bool:
     """Returns do all the time. A price may dip below zero, as oil did, but then it wanders."""
     often_negative = np.count_nonzero(series < 0) > _NEGATIVE_IN_RETURNS * len(series)
-    return bool(often_negative and not _is_level(series))
+    return bool(often_negative and not _is_level(series) and not _is_steady(series))
 
 
 def _is_gross_return(series: Floats) -> bool:
@@ -103,12 +113,22 @@ def _holds_returns(table: pd.DataFrame) -> bool:
     if all(map(_jumps_about, columns.values())):
         raise InputError(
             "Its values are small and jump about, unlike prices. "
-            + option("values", "prices", "percent", "returns")
+            + option("values", "prices", "percent", "returns", "yields")
         )
     if np.count_nonzero(table.to_numpy() < 0) > _NEGATIVE_IN_PRICES * sum(table.count()):
         raise InputError(
-            "Many values are negative, as in cumulative returns. Convert them, or: "
-            + option("values", "prices")
+            "Many values are negative, as in yields, or in cumulative returns, which must be "
+            f"converted. {option('values', 'yields', 'prices')}"
+        )
+    low = [
+        name
+        for name, series in columns.items()
+        if series.min() <= 0 < series.max() and np.median(series) < _LOW_YIELD
+    ]
+    if low and all(np.median(series) < HIGHEST_YIELD for series in columns.values()):
+        raise InputError(
+            f"The values of {listing(low, 3)} are small and reach zero, as yields do. "
+            + option("values", "yields", "prices", "percent")
         )
     return False
 
@@ -126,6 +146,13 @@ def _gains_steadily(series: Floats, per_year: float) -> bool:
     return bool(mean * per_year > 1 and mean * len(series) ** 0.5 > _STEADY_T * np.std(series))
 
 
+def _volatility(table: pd.DataFrame) -> float:
+    """The median column's annual volatility, with the values read as decimals."""
+    columns = _latest_values(table).values()
+    mean_absolute = np.median([np.mean(np.abs(series)) for series in columns])
+    return float(mean_absolute * _SD_PER_MEAN_ABSOLUTE * np.sqrt(periods_per_year(table.index)))
+
+
 def _in_percent(table: pd.DataFrame) -> bool:
     """Whether returns are in percent. Those that could be either are refused."""
     columns = _latest_values(table).values()
@@ -137,8 +164,7 @@ def _in_percent(table: pd.DataFrame) -> bool:
     if any(map(_falls_below_minus_one, columns)):
         return True
     per_year = periods_per_year(table.index)
-    mean_absolute = np.median([np.mean(np.abs(series)) for series in columns])
-    volatility = mean_absolute * _SD_PER_MEAN_ABSOLUTE * np.sqrt(per_year)
+    volatility = _volatility(table)
     if volatility >= _SURELY_PERCENT:
         return True
     # Bond funds in percent look like wild assets in decimals, but for their steady gains.
@@ -152,41 +178,64 @@ def _in_percent(table: pd.DataFrame) -> bool:
     return False
 
 
-def _is_one_quote(four: Floats) -> bool:
-    """Whether one column is always highest, one always lowest, and the other two keep crossing."""
-    high = four.max(axis=1, keepdims=True)
-    low = four.min(axis=1, keepdims=True)
-    is_extreme = (four == high).all(axis=0) | (four == low).all(axis=0)
-    inner = four[:, ~is_extreme]
-    if inner.shape[1] != 2 or np.median(high - _WIDEST_RANGE * low) >= 0:
-        return False
-    fewest, most = _UP_DAYS
-    return bool(fewest < np.mean(inner[:, 0] > inner[:, 1]) < most)
-
-
-def check_not_one_quote(table: pd.DataFrame) -> None:
-    """Refuse to take an open, high, low and close, under unknown headers, for four assets."""
-    if not 4 <= table.shape[1] <= _MOST_QUOTE_COLUMNS:
-        return
-    values = table.dropna().to_numpy()
-    if len(values) < _FEWEST_QUOTES or values.min() < 0:
-        return
-    for start in range(table.shape[1] - 3):
-        four = slice(start, start + 4)
-        if _is_one_quote(values[:, four]):
+def _check_not_levels(table: pd.DataFrame) -> None:
+    """Refuse percentages that stay where they are, as yields do and returns do not."""
+    per_year = periods_per_year(table.index)
+    for name, series in _latest_values(table).items():
+        # Cash earns the same each day too, but little.
+        if _is_steady(series) and abs(np.median(series)) * per_year > _FASTEST_STEADY_GAIN:
             raise InputError(
-                f"{listing(table.columns[four])} look like one asset's open, high, low and close. "
-                f"To name the close: {option('column')} "
-                f"If they are assets: {option('layout', 'wide')}"
+                f"The values of {name} hardly change from row to row, as yields do, and cumulative "
+                f"returns, which must be converted. {option('values', 'yields', 'percent')}"
             )
 
 
-def meaning_of(table: pd.DataFrame, field: str, has_percent_signs: bool) -> str:
-    """A key of `VALUES`, from the header where it says, else from the numbers, which must exist."""
-    if has_percent_signs or "%" in field:
+def _under_percent_header(table: pd.DataFrame, is_typed: bool) -> str:
+    """The unit of bare returns under a header with %. A spreadsheet stores 1.23% as 0.0123."""
+    columns = _latest_values(table).values()
+    per_year = periods_per_year(table.index)
+    volatility = _volatility(table)
+    is_too_large = any(
+        _falls_below_minus_one(series) or _gains_steadily(series, per_year) for series in columns
+    )
+    if volatility > _SURELY_DECIMAL or is_too_large:
         return "percent"
-    if words.key(field) not in words.RETURN and not _holds_returns(table):
+    is_calm = volatility < _TOO_CALM_FOR_PERCENT
+    if is_typed and is_calm:
+        return "returns"
+    if not is_typed and not (is_calm and any(map(_changes_sign, columns))):
+        return "percent"
+    raise InputError(
+        f"Its header says %, but its returns could be decimals, with a volatility of "
+        f"{volatility:.0%} a year, or percent, with {volatility / 100:.1%}. "
+        + option("values", "returns", "percent")
+    )
+
+
+def _is_an_index(table: pd.DataFrame) -> bool:
+    """Whether what is headed "Total Return" is the level of an index."""
+    columns = _latest_values(table).values()
+    return all(_is_steady(series) and series.min() > HIGHEST_YIELD for series in columns)
+
+
+def meaning_of(
+    table: pd.DataFrame, field: str, has_percent_signs: bool = False, is_typed: bool = False
+) -> str:
+    """A key of `VALUES`, from the header where it says, else from the numbers, which must exist.
+
+    `is_typed` says that the file stores numbers, as a workbook does, and not their text.
+    """
+    says_returns = words.key(field) in words.RETURN and not _is_an_index(table)
+    if not (has_percent_signs or "%" in field or says_returns or _holds_returns(table)):
         return "prices"
-    if _in_percent(table):
-        return "percent"
-    return "log" if "log" in words.key(field) else "returns"
+    if has_percent_signs:
+        meaning = "percent"
+    elif "%" in field or all("%" in str(name) for name in table.columns):
+        meaning = _under_percent_header(table, is_typed)
+    elif _in_percent(table):
+        meaning = "percent"
+    else:
+        meaning = "log" if "log" in words.key(field) else "returns"
+    if meaning == "percent":
+        _check_not_levels(table)
+    return meaning

@@ -1,7 +1,8 @@
 """Prices and returns from one file or many."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from typing import Unpack
 
 import pandas as pd
@@ -12,9 +13,10 @@ from portdep._core.text import count, day, listing
 from portdep.data.checks import as_table
 from portdep.data.history import History
 from portdep.data.notes import with_notes
+from portdep.io.files.mistaken import check_several_dates
 from portdep.io.files.options import Options, Overrides, option
 from portdep.io.files.series import FileContents, read_series
-from portdep.io.files.sources import File, Files, expand, name_of, opened, stem_of
+from portdep.io.files.sources import File, Files, expand, name_of, read_first, stem_of
 
 _Read = list[tuple[File, FileContents]]
 _Labelled = list[tuple[str, pd.DataFrame]]
@@ -38,6 +40,11 @@ def _notes(files: _Read) -> list[str]:
     for source, contents in files:
         if contents.skipped:
             notes.append(f"Skipped in {name_of(source)}: {listing(contents.skipped)}.")
+        if contents.tables:
+            notes.append(
+                f"The tables in {name_of(source)} are {contents.tables}. "
+                f"To read another: {option('table')}"
+            )
     return notes
 
 
@@ -82,8 +89,8 @@ def _read_files(paths: list[File], options: Options, corrections: Mapping[str, O
     for done, source in enumerate(paths):
         checkpoint("Reading files", done, len(paths))
         own = options.corrected(corrections.get(name_of(source), Options()))
-        with opened(source, own) as grid:
-            files.append((source, read_series(grid, stem_of(source), own)))
+        read = partial(read_series, name=stem_of(source), options=own)
+        files.append((source, read_first(source, own, read)))
     return files
 
 
@@ -102,14 +109,12 @@ def read_history(
     has_no_files = isinstance(sources, list | tuple) and not sources
     paths = [] if also and has_no_files else expand(sources)
     files = _read_files(paths, options, corrections or {})
-
-    def holding(*meanings: str) -> _Labelled:
-        return _named_tables([(file, read) for file, read in files if read.meaning in meanings])
-
-    levels = holding("prices")
-    yields = holding("yields")
-    returns = holding("returns", "percent", "log")
-    yield_names = {name for _, table in yields for name in table.columns}
+    priced = [(source, read) for source, read in files if not read.is_returns]
+    levels = _named_tables(priced)
+    returns = _named_tables([(source, read) for source, read in files if read.is_returns])
+    yield_names: set[Hashable] = set()
+    for (_, read), (_, table) in zip(priced, levels, strict=True):
+        yield_names.update(table.columns[read.table.columns.isin(read.yields)])
     notes = _notes(files)
     for label, history in also:
         if history.prices is not None:
@@ -118,7 +123,11 @@ def read_history(
             returns.append((label, history.returns))
         yield_names |= history.yields
         notes += history.notes
-    return History(_joined(levels + yields), _joined(returns), notes, frozenset(yield_names))
+    history = History(_joined(levels), _joined(returns), notes, frozenset(yield_names))
+    for joined in (history.prices, history.returns):
+        if joined is not None:
+            check_several_dates(joined)
+    return history
 
 
 def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
@@ -170,7 +179,11 @@ def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
     """
     history = read_history(sources, **overrides)
     if history.returns is not None or history.prices is None or history.yields:
-        kind = "yields" if history.yields else "returns"
+        kind = (
+            f"yields ({listing(sorted(map(str, history.yields)), 3)})"
+            if history.yields
+            else "returns"
+        )
         raise InputError(
             f"These are {kind}, not prices: use read_returns. If they are prices: "
             + option("values", "prices")

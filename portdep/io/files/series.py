@@ -1,21 +1,29 @@
 """One file's prices or returns, with a line that says how they were read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from portdep._core.arrays import Floats, Ints
 from portdep._core.errors import InputError
 from portdep._core.text import count, day, listing
+from portdep.data.clocks import on_whole_days
 from portdep.io.files.columns import Columns, choose_columns
 from portdep.io.files.dates import parse_dates
 from portdep.io.files.grid import Grid, check_cells
-from portdep.io.files.layout import Located, lines, locate
-from portdep.io.files.meaning import check_not_one_quote, meaning_of
-from portdep.io.files.numbers import Numbers, parse_numbers
-from portdep.io.files.options import DATE_ORDERS, DECIMALS, LAYOUTS, VALUES, Options
+from portdep.io.files.layout import Located, lines
+from portdep.io.files.meaning import meaning_of
+from portdep.io.files.mistaken import with_few_dates
+from portdep.io.files.numbers import Numbers, matches, parse_numbers
+from portdep.io.files.options import DATE_ORDERS, DECIMALS, LAYOUTS, VALUES, Options, option
+from portdep.io.files.picking import FEWEST_ROWS, series_tables
+from portdep.io.files.quotes import check_not_one_quote
+from portdep.io.files.sources import NotHereError
+from portdep.io.files.stamps import MOST_REPEATED
 from portdep.io.files.words import spellings_merged
+from portdep.io.files.yields import check_titles, in_percent, yield_columns
 
 # What Kenneth French's library, CRSP and others write for a missing value.
 _MISSING_CODES = [-99.99, -999.0, -9999.0, -99.0, -88.0, -77.0, -66.0]
@@ -24,12 +32,31 @@ _DATE_FORMS = DATE_ORDERS | {"named": "with month names", "numbered": "as number
 
 @dataclass(frozen=True)
 class FileContents:
-    """Prices, yields or decimal simple returns, oldest first. `meaning` is a key of `VALUES`."""
+    """Prices, yields or decimal simple returns, oldest first.
+
+    The columns named in `yields` are yields in percent, and are never beside returns. `tables`
+    lists the file's tables, if the reader chose among several.
+    """
 
     table: pd.DataFrame
-    meaning: str
+    is_returns: bool
+    yields: list[str]
     how: str
     skipped: list[str]
+    tables: str = ""
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Values with the date of each row, and its ticker if the columns are not the assets.
+
+    The dates and tickers are indexed by their rows in the file.
+    """
+
+    values: Floats
+    dates: "pd.Series[str]"
+    pattern: str
+    tickers: "pd.Series[str] | None"
 
 
 def _numbers(table: Located, columns: Columns, rows: Ints, options: Options) -> Numbers:
@@ -37,7 +64,7 @@ def _numbers(table: Located, columns: Columns, rows: Ints, options: Options) -> 
         row, column = divmod(cell, len(columns.positions))
         return f"Line {rows[row] + 1}, column {columns.field or columns.names[column]!r}"
 
-    labels = (table.date_column, columns.ticker_column)
+    labels = (*table.date_columns, columns.ticker_column)
     numbers = parse_numbers(
         table.grid, rows, columns.positions, decimal=options.decimal, place=place, labels=labels
     )
@@ -99,27 +126,27 @@ def _collapse(
     clashes = distinct[(high > low).any(axis=1)]
     if len(clashes):
         same = np.flatnonzero(keys == clashes[0])
+        remedy = "Keep the right one."
+        if len(repeats) > max(1, MOST_REPEATED * len(rows)):
+            remedy = (
+                f"If the rows are of several assets, name their column. {option('ticker_column')}"
+            )
         raise InputError(
-            f"{day(dates[same[0]])} has different values on {lines(rows[same])}. "
-            "Keep the right one."
+            f"{day(dates[same[0]])} has different values on {lines(rows[same])}. {remedy}"
         )
     return high, distinct, repeats
 
 
-def _arrange(
-    values: Floats,
-    dates: pd.DatetimeIndex,
-    rows: Ints,
-    columns: Columns,
-    tickers: "pd.Series[str] | None",
-) -> tuple[pd.DataFrame, Ints]:
+def _arrange(cells: _Cells, dates: pd.DatetimeIndex, columns: Columns) -> tuple[pd.DataFrame, Ints]:
     """A row per date and a column per asset, and the file's rows that only repeated others."""
+    values = cells.values
+    rows = cells.dates.index.to_numpy()
     days = dates.unique().sort_values()
     day_codes = days.get_indexer(dates)
-    if tickers is None:
+    if cells.tickers is None:
         values, _, repeats = _collapse(values, day_codes, rows, dates)
         return pd.DataFrame(np.asfortranarray(values), days, columns.names, copy=False), repeats
-    codes, names = pd.factorize(tickers)
+    codes, names = pd.factorize(_respelled(cells.tickers, dates))
     check_cells(len(days) * len(names))
     places = day_codes * len(names) + codes
     values, filled, repeats = _collapse(values, places, rows, dates)
@@ -128,64 +155,146 @@ def _arrange(
     return pd.DataFrame(wide, days, names, copy=False), repeats
 
 
-def _how(grid: Grid, columns: Columns, date_order: str, decimal: str, meaning: str) -> str:
+def _how(grid: Grid, columns: Columns, date_order: str, decimal: str) -> list[str]:
     """The choices that were made in reading a file, in words."""
     choices = [
         grid.remark,
         LAYOUTS[columns.layout],
         f"column {columns.field!r}" if columns.field else "",
+        "each with its own dates" if columns.dated_by else "",
         f"dates {_DATE_FORMS[date_order]}",
         DECIMALS[","] if decimal == "," else "",
-        VALUES[meaning],
     ]
-    return ", ".join(filter(None, choices))
+    return list(filter(None, choices))
 
 
-def read_series(grid: Grid, name: str, options: Options) -> FileContents:
-    """Read the first table of a grid. An asset that the file does not name is called `name`."""
-    located = locate(grid)
+def _with_tickers(table: Located, columns: Columns) -> Located:
+    """The table without the rows that have no ticker."""
+    if columns.ticker_column is None:
+        return table
+    is_named = (table.column(columns.ticker_column) != "").to_numpy()
+    if not is_named.any():
+        raise InputError(f"Its column of tickers is empty. {option('ticker_column')}")
+    if is_named.all():
+        return table
+    unnamed = table.rows[~is_named]
+    skipped = [*table.skipped, f"{count(len(unnamed), 'row')} with no ticker ({lines(unnamed)})"]
+    return replace(table, rows=table.rows[is_named], skipped=skipped)
+
+
+def _stacked(table: Located, columns: Columns, values: Floats) -> _Cells:
+    """Columns that have dates of their own, one under another as in a long table."""
+    dates = pd.concat([table.column(position) for position in columns.dated_by])
+    tickers = pd.Series(np.repeat(columns.names, len(values)), dates.index, dtype="str")
+    stacked = values.reshape(-1, 1, order="F")
+    is_dated = matches(pa.array(dates), table.date_pattern)
+    # A spreadsheet pads a short history with zeros under blank dates.
+    stray = np.flatnonzero(~is_dated & (np.abs(stacked[:, 0]) > 0))
+    if len(stray):
+        raise InputError(
+            f"Line {dates.index[stray[0]] + 1}: {tickers.iloc[stray[0]]} has a value but no date. "
+            "Correct it, or remove it."
+        )
+    return _Cells(stacked[is_dated], dates[is_dated], table.date_pattern, tickers[is_dated])
+
+
+def _cells(table: Located, columns: Columns, values: Floats) -> _Cells:
+    if columns.dated_by:
+        return _stacked(table, columns, values)
+    tickers = None if columns.ticker_column is None else table.column(columns.ticker_column)
+    return _Cells(values, *table.date_cells(), tickers)
+
+
+def _interpreted(
+    table: pd.DataFrame, located: Located, columns: Columns, numbers: Numbers, name: str
+) -> tuple[str, list[str]]:
+    """What the numbers are, as a key of `VALUES`, and which columns are yields instead."""
+    yields = yield_columns(table, columns.field)
+    others = table.drop(columns=yields) if yields else table
+    if others.isna().all(axis=None):
+        return "yields", yields
+    has_percent_signs = bool(numbers.percent.any())
+    if yields and not has_percent_signs and meaning_of(others, columns.field) == "prices":
+        return "prices", yields
+    _check_percent_signs(numbers, located.rows)
+    is_typed = located.grid.separator is None
+    meaning = meaning_of(table, columns.field, has_percent_signs, is_typed)
+    if meaning == "prices":
+        check_titles(table, [name, *located.titles])
+    return meaning, []
+
+
+def _read_table(located: Located, name: str, options: Options) -> FileContents:
     columns = choose_columns(located, name, options)
-    grid = located.grid  # It may have been transposed.
-    rows = located.rows
+    located = _with_tickers(located, columns)
     skipped = located.skipped.copy()
-
-    tickers = None
-    if columns.ticker_column is not None:
-        tickers = grid.column(columns.ticker_column, rows)
-        unnamed = rows[tickers == ""]
-        if len(unnamed) == len(rows):
-            raise InputError("Its column of tickers is empty.")
-        if len(unnamed):
-            skipped.append(f"{count(len(unnamed), 'row')} with no ticker ({lines(unnamed)})")
-        rows = rows[tickers != ""]
-        tickers = tickers[tickers != ""]
     if columns.ignored:
-        skipped.append(f"the text under {listing(columns.ignored)}")
+        skipped.append(f"what is under {listing(columns.ignored)}")
 
-    date_cells = grid.column(located.date_column, rows)
-    dates, date_order = parse_dates(date_cells, located.date_pattern, options.date_order, tickers)
-    if tickers is not None:
-        tickers = _respelled(tickers, dates)
-
-    numbers = _numbers(located, columns, rows, options)
+    numbers = _numbers(located, columns, located.rows, options)
     n_codes = _blank_missing_codes(numbers.values)
     if n_codes:
         skipped.append(f"{count(n_codes, 'code')} for a missing value, such as -99.99")
     if np.isnan(numbers.values).all():
-        raise InputError("It has dates but no values.")
-    table, repeats = _arrange(numbers.values, dates, rows, columns, tickers)
+        raise NotHereError("It has dates but no values.")
+
+    cells = _cells(located, columns, numbers.values)
+    present = ~np.isnan(cells.values)
+    dates, order = parse_dates(
+        cells.dates, cells.pattern, options.date_order, cells.tickers, present
+    )
+    table, repeats = _arrange(cells, dates, columns)
+    if cells.tickers is None:
+        table = on_whole_days(table)
     if len(repeats):
         skipped.append(f"{count(len(repeats), 'repeated row')} ({lines(repeats)})")
-    if columns.layout == "wide" and options.layout is None:
+    undated = [asset for asset in columns.names if asset not in table.columns]
+    if undated:
+        skipped.append(f"{listing(undated)}, with no dates")
+    if columns.layout == "wide" and options.layout is None and not columns.field:
         check_not_one_quote(table)
 
-    meaning = options.values
-    if meaning is None:
-        _check_percent_signs(numbers, rows)
-        meaning = meaning_of(table, columns.field, bool(numbers.percent.any()))
+    if options.values is None:
+        meaning, yields = _interpreted(table, located, columns, numbers, name)
+    else:
+        meaning = options.values
+        yields = list(table.columns) if meaning == "yields" else []
     if meaning == "percent":
         table = table / 100
     elif meaning == "log":
         table = table.apply(np.expm1)
-    how = _how(grid, columns, date_order, numbers.decimal, meaning)
-    return FileContents(table, meaning, how, skipped)
+    how = [*_how(located.grid, columns, order, numbers.decimal), VALUES[meaning]]
+    if yields:
+        table[yields] = in_percent(table[yields])
+        if meaning == "prices":
+            how.append(f"but {VALUES['yields']} for {listing(yields)}")
+    is_returns = meaning not in ("prices", "yields")
+    return FileContents(table, is_returns, yields, ", ".join(how), skipped)
+
+
+def _side_by_side(parts: list[FileContents]) -> FileContents:
+    """The contents of tables that are one asset each."""
+    if len({part.is_returns for part in parts}) > 1:
+        raise InputError(f"Some of its tables hold prices and some returns. {option('table')}")
+    table = pd.concat([part.table for part in parts], axis=1, sort=True)
+    yields = [name for part in parts for name in part.yields]
+    how = f"{count(len(parts), 'table')} named by their titles, each as {parts[0].how}"
+    skipped = list(dict.fromkeys(mention for part in parts for mention in part.skipped))
+    return FileContents(table, parts[0].is_returns, yields, how, skipped)
+
+
+def read_series(grid: Grid, name: str, options: Options) -> FileContents:
+    """Read the history in a grid. An asset that the file does not name is called `name`."""
+    tables, listed = series_tables(grid, options)
+    try:
+        if len(tables) > 1:
+            contents = _side_by_side(
+                [_read_table(each, each.table.title, options) for each in tables]
+            )
+        else:
+            contents = _read_table(tables[0], name, options)
+    except InputError as error:
+        if len(tables[0].rows) < FEWEST_ROWS:  # A workbook's cover can have a date or two.
+            raise with_few_dates(grid, error) from None
+        raise
+    return replace(contents, tables=listed)

@@ -15,7 +15,9 @@ _DECORATION = re.compile(f"{_NUMBERING}|{_REMARK_IN_BRACKETS}|{_FINAL_CURRENCY}"
 
 def fold(text: str) -> str:
     """Lower case, without accents."""
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text.casefold().replace("\u0131", "i"))  # Turkish.
     return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 
@@ -48,9 +50,16 @@ def find(headers: Sequence[str], words: Sequence[str]) -> int | None:
     return next((keys.index(word) for word in words if word in keys), None)
 
 
+YEAR = _words("year yr yyyy jahr annee ano anno jaar rok год 年 年份")
+QUARTER = _words("quarter qtr quartal trimestre")
+MONTH = _words("month mon mo mm monat mois mes mese maand месяц 月 月份")
+WEEK = _words("week woche semaine semana")
+DAY = _words("day dd weekday dayofweek tag jour dia giorno dag день 日")
+TIME = _words("time zeit uhrzeit heure hora время 时间")
 DATE = _words(
     "date dates tradedate datadate observationdate caldt datetime timestamp time day month period "
-    "unix opentime datum data fecha дата 日付 日期"
+    "unix opentime datum data fecha дата 日付 日期 dato tarih 날짜 일자 交易日期 navdate asofdate "
+    "pricedate tradingdate dlycaldt mthcaldt yyyymm yyyymmdd dtyyyymmdd"
 )
 # These never name an asset. A permanent number comes first, because tickers change and are reused.
 SURELY_TICKER = _words("permno ticker symbol tickersymbol")
@@ -59,31 +68,54 @@ TICKER = SURELY_TICKER + _words(
     "isin cusip sedol asset security stock instrument holding fund id identifier variable name "
     "securityname company"
 )
+# A history's rows can be named by these too.
+SERIES_NAME = TICKER + _words(
+    "fundname fundcode schemecode schemename secid tscode tckrsymb sym gvkey indexname "
+    "seriesid 代码 股票代码 证券代码 銘柄コード 종목코드"
+)
 ADJUSTED = _words(
-    "adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice "
-    "totreturnindexgrossdvds 調整後終値"
+    "adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice adjustednav "
+    "totreturnindexgrossdvds totreturnindexnetdvds totalreturnindex adjustedclosingprice "
+    "調整後終値 复权单位净值"
 )
 CLOSE = _words(
     "close clot closelast closeprice closingprice pxlast lastprice schluss schlusskurs cloture "
-    "fermeture cierre fechamento chiusura zamkniecie slotkoers закрытие 終値 收盘 收盘价"
+    "fermeture cierre fechamento chiusura zamkniecie slotkoers закрытие 終値 收盘 收盘价 "
+    "收盤 收盤價 closing closingvalue closevalue closingindexvalue priceclose officialclose "
+    "clspric lasttradedprice lasttradeprice lasttrade lasttraded trdprc1 settlementprice "
+    "netassetvalue netassetvaluepershare netassetvalueperunit navpershare navperunit navprice "
+    "fundnetassetval valeurliquidative nettoinventarwert 单位净值 종가 kapanış slutkurs lukkekurs "
+    "sluttkurs stangningskurs paatoskurssi ultimoprecio preciodecierre derniercours coursdecloture"
 )
 PRICE = _words(
     "price last nav settle zuletzt dernier ultimo ostatnio kurs preis prix cours precio preco "
-    "prezzo цена 基準価額"
+    "prezzo цена 基準価額 ltp unitprice shareprice indexvalue indexlevel mid midprice pxmid "
+    "şimdi senaste siste sidste laatste terakhir"
 )
+QUOTE = ADJUSTED + CLOSE + PRICE
 RETURN = _words(
     "ret dlyret mthret return returns totalreturn dailyreturn monthlyreturn logreturn logret "
     "rendite"
 )
 # CRSP's prices are not adjusted for splits, so its returns come before them.
-VALUE = ADJUSTED + CLOSE + PRICE + RETURN + _words("prc value obsvalue")
+VALUE = QUOTE + RETURN + _words("prc value obsvalue")
 OTHER_FIELD = _words(
     "sharesoutstanding totalnetassets netassets marketcap 純資産総額 open high low volume vol "
     "dividends stocksplits capitalgains change var pxopen pxhigh pxlow pxvolume eroffnung hoch "
-    "tief volumen ouverture apertura abertura maxima minima maximo minimo"
+    "tief volumen ouverture apertura abertura maxima minima maximo minimo bid ask offer bidprice "
+    "askprice offerprice repurchaseprice saleprice openprice highprice lowprice prevclose "
+    "previousclose vwap turnover chg yield dividend distribution openinterest 成交量 成交额 出来高 "
+    "거래량 объем wolumen umsatz"
 )
 FIELD = frozenset(VALUE + OTHER_FIELD)
+VOLUME = _words("volume pxvolume volumen 成交量 成交额 出来高 거래량 объем wolumen")
+# A header with one of these in it is a field, whatever else it says.
+FIELD_WORD = re.compile(r"(?i)(?<![a-z])(change|chg|volume|turnover)(?![a-z])")
+LETTERS = {"o": "open", "h": "high", "l": "low", "c": "close", "v": "volume"}
 REMARK = _words("note notes remark remarks comment comments source currency weekday day")
+# The labels of header rows that describe the columns, and do not name them.
+ATTRIBUTE = _words("currency curr ccy unit units frequency multiplier source type datatype")
+UNIT = re.compile(r"(?i)usd|eur|gb[px]|jpy|chf|[ca][au]d|hkd|sek|nok|dkk|inr|cny|[a-z]?[$€£¥%]")
 
 _SHARE_OF = tuple(
     f"{share}of{whole}"
@@ -110,6 +142,16 @@ SECTOR = _words(
     "sector gicssector sectorname sektor secteur setor settore industry branche assetclass group"
 )
 NAME = _words("name securityname description company")
+# Headers that a history of prices has no need of.
+OF_A_HOLDING = frozenset(
+    _words(
+        "weight weights weighting portfolioweight indexweight allocation gewicht gewichtung "
+        "marketvalue mktval currentvalue positionvalue marktwert quantity qty shares units "
+        "position stuck sharesheld costbasis avgcost averagecost ofnetassets ofportfolio ofnav "
+        "aantal anzahl quantite cantidad quantita quantidade antal"
+    )
+)
+TRADE = _words("action buysell transactiontype commission")
 
 # The names of rows in a holdings file.
 _WHOLE = "(grand|account|portfolio|fund)"
