@@ -174,3 +174,23 @@ def test_other_formats_hold_the_same_table_and_no_formula(cli, tmp_path):
     assert [(cell.value, cell.data_type, cell.hyperlink) for cell in header] == [
         (name, "s", None) for name in names
     ]
+
+
+def test_graphs_detoning_and_the_whole_sample_bootstrap(cli, prices_file):
+    returns = builders.prices(120, 4).pct_change().iloc[1:]
+    assert len(table_of(cli("graph", prices_file)[1])) == 3
+    assert len(table_of(cli("graph", prices_file, "--planar", "--measure", "pearson")[1])) == 6
+    detoned = table_of(cli("denoise", prices_file, "--method", "sample", "--detone", 1)[1])
+    np.testing.assert_allclose(detoned, portdep.remove_market(returns).corr(), atol=1e-9)
+    options = ["--replicas", "whole_sample", "--n-replicas", 5, "--method", "clip"]
+    assert "clip" in table_of(cli("stability", prices_file, *options)[1]).index
+
+
+def test_the_reading_of_a_holdings_file_can_be_corrected(cli, prices_file, tmp_path):
+    book = tmp_path / "book.csv"
+    book.write_text("Ticker,Weight,Target\nA000,0.5,0.9\nA001,0.5,0.1\n")
+    study = portdep.Study(prices_file, book, method="sample").save(tmp_path)
+    for arguments in ([prices_file, "--weights", book], [study]):
+        _, out, _ = cli("diversify", *arguments, "--weights-column", "Target")
+        assert table_of(out)["weight"].to_dict() == {"A000": 0.9, "A001": 0.1}
+    assert "Give --weights" in cli("diversify", prices_file, "--weights-column", "Target")[2]

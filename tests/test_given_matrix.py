@@ -298,5 +298,5 @@ def test_bad_matrices_are_refused(matrix, options, message):
 
 def test_it_can_be_printed_and_pickled():
     again = pickle.loads(pickle.dumps(GIVEN))
-    assert "covariance matrix of 8 assets, from 400 rows" in repr(again)
+    assert "correlations and volatilities of 8 assets, from 400 rows" in repr(again)
     assert_frame_equal(again.covariance, COVARIANCE)

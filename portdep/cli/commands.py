@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import portdep
 from portdep.cli import options
 from portdep.cli.answer import Answer
 from portdep.cli.options import KeyOf
@@ -37,6 +38,19 @@ def matrix(study: "Study", dependence: bool, min_overlap: int | None) -> Answer:
 
 @analysis
 @options.measure
+@click.option("--planar", is_flag=True, help="The planar filtered graph, not the spanning tree.")
+@click.option(
+    "--show", type=click.Choice(["edges", "centrality"]), default="edges", show_default=True
+)
+@options.remove_market
+def graph(study: "Study", planar: bool, show: str) -> Answer:
+    """Write the strongest links between assets, or how central each asset is."""
+    result = portdep.planar_graph(study.codependence()) if planar else study.spanning_tree()
+    return Answer(result, result.edges.set_index("asset") if show == "edges" else None)
+
+
+@analysis
+@options.measure
 @options.clusters
 @options.linkage
 @click.option("--newick", is_flag=True, help="Write the tree in Newick format.")
@@ -46,15 +60,23 @@ def matrix(study: "Study", dependence: bool, min_overlap: int | None) -> Answer:
 def cluster(study: "Study", linkage: str | None, newick: bool) -> Answer:
     """Find groups of assets, and say whether they are real.
 
-    With -k, --linkage or --remove-market, cut a tree in place of that.
+    With -k, --linkage or --remove-market, or from a matrix, cut a tree in place of that.
     """
     if newick:
         return Answer(study.tree(), text=study.tree().to_newick() + "\n")
     if study.spec.n_clusters is not None:
         return Answer(study.cluster())
+    if study.matrix is not None:
+        return Answer(study.cluster(), notes=("Only returns can show whether groups are real.",))
     if linkage or study.spec.to_dict({"linkage", "remove_market"}):
         return Answer(study.cluster(), notes=(study.find_groups().summary,))
     return Answer(study.find_groups())
+
+
+@analysis
+def spectrum(study: "Study") -> Answer:
+    """Say how many eigenvalues of the correlation stand above the noise."""
+    return Answer(study.spectrum())
 
 
 @analysis
@@ -68,24 +90,49 @@ def cluster(study: "Study", linkage: str | None, newick: bool) -> Answer:
 @click.option("--window", type=int, help="Rows in each fit.")
 @click.option("--hold", type=int, help="Rows on which each fit is scored.")
 @click.option(
-    "--replicas", type=click.Choice(["blocks", "bootstrap"]), default="blocks", show_default=True
+    "--replicas",
+    type=click.Choice(["blocks", "bootstrap", "whole_sample"]),
+    default="blocks",
+    show_default=True,
+    help="whole_sample bootstraps all the rows, and holds none out.",
+)
+@click.option(
+    "--n-replicas",
+    type=int,
+    help="Bootstraps to draw.  [default: 100 for whole_sample, 10 for bootstrap]",
 )
 @options.seed
 def stability(
-    study: "Study", methods: tuple[str, ...], window: int | None, hold: int | None, replicas: str
+    study: "Study",
+    methods: tuple[str, ...],
+    window: int | None,
+    hold: int | None,
+    replicas: str,
+    n_replicas: int | None,
 ) -> Answer:
     """Say which denoised correlation matrix to trust."""
     chosen = methods or None
-    return Answer(study.stability(methods=chosen, window=window, hold=hold, replicas=replicas))
+    return Answer(
+        study.stability(
+            methods=chosen, window=window, hold=hold, replicas=replicas, n_replicas=n_replicas
+        )
+    )
 
 
 @analysis
 @options.denoiser("--method")
 @click.option("--covariance", is_flag=True, help="Write the covariance, not the correlation.")
+@click.option(
+    "--detone",
+    type=int,
+    metavar="K",
+    help="Take out the first K principal components. The result is singular.",
+)
 @options.seed
-def denoise(study: "Study", covariance: bool) -> Answer:
+def denoise(study: "Study", covariance: bool, detone: int | None) -> Answer:
     """Write the denoised correlation matrix."""
-    return Answer(table=study.denoise_covariance() if covariance else study.denoise())
+    denoised = study.denoise_covariance() if covariance else study.denoise()
+    return Answer(table=denoised if detone is None else portdep.detone(denoised, detone))
 
 
 @analysis
@@ -238,8 +285,6 @@ def check(study: "Study", no_record: bool) -> Answer:
 
     The exit status is 3 if a limit is breached or cannot be checked.
     """
-    import portdep
-
     if study.path is None:
         raise click.UsageError("Give a study file, as in: portdep check study.toml")
     result = portdep.check(study, record=not no_record)
@@ -262,11 +307,18 @@ def check(study: "Study", no_record: bool) -> Answer:
 @options.denoiser("--denoiser")
 @options.clusters
 @options.remove_market
-def report(study: "Study") -> Answer:
-    """Answer all five questions in one HTML file."""
+@click.option("--title", metavar="TEXT", help="The heading, such as the fund's name.")
+@click.option(
+    "--sections",
+    metavar="NAMES",
+    help="Only these, with commas between: summary, holdings, risk, trades, groups, time, leads, "
+    "denoising, data, method.",
+)
+def report(study: "Study", title: str | None, sections: str | None) -> Answer:
+    """Write the report, as one HTML file."""
     from portdep.report.page import render
 
-    return Answer(text=render(study), notes=tuple(study.notes))
+    return Answer(text=render(study, title, sections), notes=tuple(study.notes))
 
 
 @click.command()
@@ -296,6 +348,8 @@ def dashboard(
 
     study = study_of(given)
     read_aloud(study)
+    if study.matrix is not None:
+        raise click.UsageError("The dashboard needs prices or returns, and this is a matrix.")
     serve(create_app(study, token=token), host=host, port=port, browser=not no_browser)
     raise click.Abort  # The server returns only on Ctrl-C, and no work may delay the exit.
 
@@ -304,7 +358,9 @@ ALL = [
     dashboard,
     returns,
     matrix,
+    graph,
     cluster,
+    spectrum,
     stability,
     denoise,
     changes,

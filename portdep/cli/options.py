@@ -16,8 +16,9 @@ class KeyOf(click.ParamType[str]):
 
     name = "name"
 
-    def __init__(self, table: str) -> None:
+    def __init__(self, table: str, *aliases: str) -> None:
         self.table = table
+        self.aliases = aliases
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         """The valid names, for the help."""
@@ -27,7 +28,9 @@ class KeyOf(click.ParamType[str]):
         """Refuse a mistyped name before any data is read."""
         from portdep._core.options import choose
 
-        choose(getattr(portdep, self.table), value, param.opts[-1].lstrip("-") if param else "name")
+        if value not in self.aliases:
+            what = param.opts[-1].lstrip("-") if param else "name"
+            choose(getattr(portdep, self.table), value, what)
         return value
 
 
@@ -56,8 +59,12 @@ data = together(
     ),
     click.option("--end", metavar="DATE", help="Last date to use, inclusive."),
     click.option(
-        "--frequency", type=KeyOf("FREQUENCIES"), help="Of the returns.  [default: the data's own]"
+        "--frequency",
+        type=KeyOf("FREQUENCIES", "annual"),
+        help="Of the returns, or the period that a matrix's variances are for.  "
+        "[default: the data's own]",
     ),
+    click.option("--n-obs", type=int, help="For a matrix: the rows that it was estimated from."),
     click.option(
         "--clean/--no-clean",
         default=None,
@@ -67,9 +74,12 @@ data = together(
         "--layout", metavar="[wide|long|single]", help="Override the layout of the files."
     ),
     click.option("--column", metavar="HEADER", help="Override which column holds the values."),
+    click.option("--ticker-column", metavar="HEADER", help="Override which column holds tickers."),
     click.option("--date-order", metavar="[ymd|dmy|mdy]", help="Override the order of dates."),
     click.option(
-        "--values", metavar="[prices|returns|percent|log]", help="Override what the numbers are."
+        "--values",
+        metavar="[prices|returns|percent|log|yields]",
+        help="Override what the numbers are.",
     ),
     click.option("--decimal", metavar="[.|,]", help="Override the decimal mark."),
     click.option(
@@ -77,6 +87,7 @@ data = together(
     ),
     click.option("--encoding", metavar="NAME", help="Override the text encoding."),
     click.option("--sheet", metavar="NAME", help="Override the sheet of a workbook."),
+    click.option("--table", metavar="NUMBER|TITLE", help="Choose one of a file's tables."),
 )
 
 
@@ -99,7 +110,9 @@ output = together(
     output_file(), click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 )
 measure = click.option(
-    "--measure", type=KeyOf("MEASURES"), help="How to compare two assets.  [default: angular]"
+    "--measure",
+    type=KeyOf("MEASURES", "pearson"),
+    help="How to compare two assets.  [default: angular]",
 )
 linkage = click.option(
     "--linkage", type=KeyOf("LINKAGES"), help="How the tree joins branches.  [default: average]"
@@ -111,7 +124,7 @@ clusters = click.option(
 
 def denoiser(flag: str) -> Decorator:
     """The denoiser, under one name or another."""
-    help_text = "The denoiser.  [default: blend, or the winner where they are compared]"
+    help_text = "The denoiser.  [default: blend, clip for a matrix, or the winner of a comparison]"
     return click.option(flag, "denoiser", type=KeyOf("DENOISERS"), help=help_text)
 
 
@@ -126,8 +139,26 @@ seed = click.option(
 sectors = click.option(
     "--sectors", type=click.Path(path_type=Path), help="A file of tickers and their sectors."
 )
-weights = click.option(
-    "--weights", type=click.Path(path_type=Path), help="A holdings file.  [default: equal weights]"
+# What can be corrected in the reading of a holdings file, with each one's metavar and meaning.
+WEIGHTS_CORRECTIONS = {
+    "column": ("HEADER", "column of amounts"),
+    "ticker_column": ("HEADER", "column of tickers"),
+    "table": ("NUMBER|TITLE", "table"),
+    "sheet": ("NAME", "sheet"),
+    "encoding": ("NAME", "text encoding"),
+    "separator": ("CHARACTER", "separator"),
+    "decimal": ("[.|,]", "decimal mark"),
+}
+weights = together(
+    click.option(
+        "--weights",
+        type=click.Path(path_type=Path),
+        help="A holdings file.  [default: equal weights]",
+    ),
+    *(
+        click.option(f"--weights-{name.replace('_', '-')}", metavar=metavar, help=f"Its {meaning}.")
+        for name, (metavar, meaning) in WEIGHTS_CORRECTIONS.items()
+    ),
 )
 nav = click.option("--nav", type=float, help="The capital behind market values.")
 factors = click.option("--factors", metavar="A,B,C|FILE", help="Assets, or a file of returns.")

@@ -17,6 +17,22 @@ from portdep.cli import options
 from portdep.cli.answer import Answer
 
 
+def _with_corrected_weights(study: "portdep.Study", given: dict[str, Any]) -> "portdep.Study":
+    """The --weights-... options come before any corrections that a study file has."""
+    from portdep.study.inputs import FILE, Location, overrides_of, uncorrected
+
+    every = {name: given.get(f"weights_{name}") for name in options.WEIGHTS_CORRECTIONS}
+    corrections = {name: value for name, value in every.items() if value is not None}
+    if not corrections:
+        return study
+    file = study.spec.weights
+    if not isinstance(file, Location):
+        raise click.UsageError("The --weights-... options need a holdings file. Give --weights.")
+    if corrections.get("separator") == "tab":
+        corrections["separator"] = "\t"
+    return study.replace(weights={FILE: uncorrected(file)} | overrides_of(file) | corrections)
+
+
 def study_of(given: dict[str, Any]) -> "portdep.Study":
     """The Study that a command's arguments describe. Options override any study file among them."""
     from portdep.study.file import study_file
@@ -33,7 +49,8 @@ def study_of(given: dict[str, Any]) -> "portdep.Study":
         choices["source"] = files
     if choices.get("separator") == "tab":
         choices["separator"] = "\t"
-    return portdep.Study.open(studies[0], **choices) if studies else portdep.Study(**choices)
+    study = portdep.Study.open(studies[0], **choices) if studies else portdep.Study(**choices)
+    return _with_corrected_weights(study, given)
 
 
 def _take_names(given: dict[str, Any]) -> list[str]:

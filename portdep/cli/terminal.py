@@ -91,7 +91,7 @@ def _plain_fields(result: Result) -> dict[str, object]:
 
 def envelope(study: Study, command: str, options: dict[str, object]) -> dict[str, object]:
     """What all JSON output carries, so that a saved answer says what it is an answer to."""
-    last_row = study.to_returns().index[-1]
+    last_row = None if study.matrix else study.to_returns().index[-1]
     own = {name: str(one) if isinstance(one, Path) else one for name, one in options.items()}
     return {
         "version": version("portdep"),

@@ -86,12 +86,15 @@ class GivenMatrix(Dataset, WithoutRows):
         volatility: "pd.Series[float] | None",
         n_obs: int | None,
         units: Units,
-        notes: list[str],
+        source_notes: list[str],
     ) -> None:
         self.correlation = correlation
         self.volatility = volatility
         self.n_obs = n_obs
         self.units = units
+        self.source_notes = source_notes
+        description = _description(volatility is not None, len(correlation), n_obs, units)
+        notes = [*source_notes, description]
         object.__setattr__(self, "notes", notes)  # A Dataset's own fields are frozen.
 
     def __repr__(self) -> str:
@@ -122,12 +125,12 @@ class GivenMatrix(Dataset, WithoutRows):
         names = list(assets)
         volatility = None if self.volatility is None else self.volatility.loc[names]
         correlation = self.correlation.loc[names, names]
-        return GivenMatrix(correlation, volatility, self.n_obs, self.units, self.notes)
+        return GivenMatrix(correlation, volatility, self.n_obs, self.units, self.source_notes)
 
     def to_frame(self) -> pd.DataFrame:
         """The covariance if it is known, and else the correlation."""
         matrix = self.correlation.copy() if self.volatility is None else self.covariance
-        return with_notes(matrix, self.notes)
+        return with_notes(matrix, self.source_notes)
 
     @property
     def covariance(self) -> pd.DataFrame:
@@ -217,6 +220,11 @@ def periods_a_year(frequency: str | float | None) -> float | None:
     return choose(_PER_YEAR, str(frequency), "frequency")
 
 
+def percent_of(values: str | None) -> bool | None:
+    """The `percent` of `from_matrix` that the readers' option `values` stands for."""
+    return None if values is None else values == "percent"
+
+
 def _volatilities(given: Any, assets: pd.Index) -> "pd.Series[float]":
     if isinstance(given, pd.Series | Mapping):
         by_name = matched(pd.Series(given), assets)[0].reindex(assets)
@@ -233,8 +241,9 @@ def _volatilities(given: Any, assets: pd.Index) -> "pd.Series[float]":
     return numbers.rename("volatility")
 
 
-def _description(kind: str, n_assets: int, n_obs: int | None, units: Units) -> str:
-    text = f"Taken as a {kind} of {count(n_assets, 'asset')}"
+def _description(has_volatility: bool, n_assets: int, n_obs: int | None, units: Units) -> str:
+    kind = "correlations and volatilities" if has_volatility else "correlations"
+    text = f"The matrix gives the {kind} of {count(n_assets, 'asset')}"
     if n_obs is not None:
         text += f", from {count(n_obs, 'row')}"
     if units.per_year == 1:
@@ -298,13 +307,10 @@ def from_matrix(
     if own is not None and volatility is not None:
         raise InputError("This is a covariance, which has its own volatilities. Give no others.")
     if own is not None:
-        kind = "covariance matrix"
         volatilities = pd.Series(own, assets, name="volatility")
     elif volatility is not None:
-        kind = "correlation matrix and volatilities"
         volatilities = _volatilities(volatility, assets)
     else:
-        kind = "correlation matrix"
         volatilities = None
-    notes = [*notes_of(matrix), _description(kind, len(assets), n_obs, units)]
-    return GivenMatrix(pd.DataFrame(values, assets, assets), volatilities, n_obs, units, notes)
+    correlation = pd.DataFrame(values, assets, assets)
+    return GivenMatrix(correlation, volatilities, n_obs, units, notes_of(matrix))

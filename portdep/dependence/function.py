@@ -23,8 +23,9 @@ _one_call_at_a_time = RLock()
 
 
 def name_of(function: PairFunction) -> str:
-    """What a function is called in a sentence. A partial goes by the function that it wraps."""
-    function = getattr(function, "func", function)
+    """What a function is called in a sentence. A wrapper goes by the function that it wraps."""
+    if hasattr(function, "func"):
+        return name_of(function.func)
     name = str(getattr(function, "__name__", type(function).__name__))
     return "your function" if name == "<lambda>" else name
 

@@ -139,8 +139,8 @@ class Book:
                 f"The figures cover {1 - self.left_out:.1%} of the gross weight. The rest counts "
                 "as having no risk, so the book's own risk may be higher."
             )
-        if isinstance(self.holdings, GivenMatrix):
-            return notes + self.holdings.notes
+        if isinstance(self.universe, GivenMatrix):
+            return notes + self.universe.notes
         returns = self.holdings.returns
         if not isinstance(returns.index, pd.DatetimeIndex):
             notes.append("The rows have no dates, so they are annualised as days.")

@@ -214,6 +214,7 @@ _KEYS: dict[str, Callable[[str, Any, Path], Any]] = {
     "start": _when,
     "end": _when,
     "frequency": _text,
+    "n_obs": _whole_number,
     "clean": _switch,
     "method": _text,
     "group_by": _text,

@@ -8,17 +8,21 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import Any, TypeAlias
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 
+from portdep._core.arrays import Floats
 from portdep._core.errors import InputError
 from portdep._core.options import choose
 from portdep.data.checks import as_table
 from portdep.data.dataset import Dataset
 from portdep.data.foreign import is_foreign, to_pandas
+from portdep.data.given import GivenMatrix
 from portdep.data.notes import notes_of
 from portdep.data.period import When, limits
+from portdep.dependence.function import PairFunction, name_of
 from portdep.io.files.options import Options
 from portdep.portfolio.weights import amount_column
 
@@ -143,7 +147,7 @@ class Tickers:
 
 @dataclass(frozen=True)
 class InMemory:
-    """A table of prices or returns that was handed over in Python."""
+    """A table of prices or returns, or a matrix, that was handed over in Python."""
 
     digest: str
     data: Dataset = field(repr=False, compare=False)
@@ -153,11 +157,32 @@ class InMemory:
         """From a Dataset, a DataFrame or an array."""
         if not isinstance(given, Dataset):
             given = Dataset(as_table(given, "returns"), notes_of(given))
-        table = given.returns
+        table = given.to_frame()
         digest = sha256(np.ascontiguousarray(table.to_numpy().T).data)
         digest.update(pd.util.hash_pandas_object(table.index).to_numpy().tobytes())
         digest.update(repr([list(table.columns), given.notes]).encode())
+        if isinstance(given, GivenMatrix):
+            digest.update(repr([given.n_obs, given.units]).encode())
         return cls(digest.hexdigest(), given)
+
+
+@dataclass(frozen=True)
+class OwnMeasure:
+    """A function as the measure.
+
+    Its repr would not tell it from others: a new function can have the address of a freed one, and
+    a closure can change. So each time that it is given, it gets a `serial` of its own.
+    """
+
+    func: PairFunction
+    serial: str = field(default_factory=lambda: uuid4().hex, compare=False)
+
+    def __call__(self, x: Floats, y: Floats) -> Any:
+        """What the function gives."""
+        return self.func(x, y)
+
+    def __str__(self) -> str:
+        return name_of(self.func)
 
 
 def _by_name(table: "pd.DataFrame | pd.Series[Any]", what: str) -> "pd.Series[Any] | list[Any]":

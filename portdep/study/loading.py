@@ -4,7 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
 
@@ -15,7 +15,9 @@ from portdep.data.checks import price_levels
 from portdep.data.closing import closing_leads
 from portdep.data.dataset import Dataset
 from portdep.data.false_returns import false_returns
+from portdep.data.given import GivenMatrix
 from portdep.data.history import History
+from portdep.data.matrices import NEEDS_ROWS
 from portdep.data.names import matched
 from portdep.data.notes import Note, notes_of
 from portdep.io.files.options import Options
@@ -32,8 +34,12 @@ from portdep.study.inputs import (
     overrides_of,
     readable,
 )
+from portdep.study.matrix import matrix_in_file, matrix_in_memory, restated, stated
 from portdep.study.memo import Memo, remembered
 from portdep.study.spec import NATIVE, Spec
+
+if TYPE_CHECKING:
+    from portdep.io.files.matrix import MatrixFile
 
 T = TypeVar("T")
 
@@ -102,14 +108,53 @@ class Loader:
         self.spec = spec
         self.memo = memo
 
-    @property
     @remembered
-    def history(self) -> History:
-        """The prices or returns as they were read, before any calendar or period."""
+    def _contents(self) -> "History | MatrixFile | GivenMatrix":
+        """What the source holds. Prices are tried first, so that they are read only once."""
         source = self.spec.source
         if source is None:
             return History.of_prices(portdep.sample_prices())
-        return history_of(source, self.spec.reading)
+        given = matrix_in_memory(self.spec)
+        if given is not None:
+            return given
+        try:
+            return history_of(source, self.spec.reading)
+        except InputError:
+            contents = matrix_in_file(self.spec)
+            if contents is None:
+                raise
+            return contents
+
+    @property
+    def history(self) -> History:
+        """The prices or returns as they were read, before any calendar or period."""
+        contents = self._contents()
+        if not isinstance(contents, History):
+            raise InputError(NEEDS_ROWS)
+        return contents
+
+    @property
+    def matrix(self) -> GivenMatrix | None:
+        """The correlation or covariance, if the source is one. It is then the `data`."""
+        if not isinstance(self._contents(), History):
+            return self._matrix()
+        if self.spec.n_obs is not None:
+            raise InputError("n_obs is for a matrix, and this data has rows. Leave it out.")
+        return None
+
+    @remembered
+    def _matrix(self) -> GivenMatrix:
+        contents = self._contents()
+        assert not isinstance(contents, History)
+        if self.spec.start or self.spec.end:
+            raise InputError("A matrix has no dates, so it takes no start or end.")
+        if isinstance(contents, GivenMatrix):
+            return restated(contents, self.spec)
+        return contents.given(*stated(self.spec))
+
+    @property
+    def _assets(self) -> pd.Index:
+        return (self.matrix or self.history).assets
 
     @remembered
     def _whole_period(self, kind: str, frequency: str | None) -> Dataset:
@@ -178,7 +223,9 @@ class Loader:
 
     @property
     def data(self) -> Dataset:
-        """The returns on which assets are compared."""
+        """The returns on which assets are compared, or the matrix that stands in for them."""
+        if self.matrix is not None:
+            return self.matrix
         note = self._closing_note()
         if note is None:
             return self.native
@@ -269,12 +316,12 @@ class Loader:
         known = self._given_sectors()
         if known is None:
             return portdep.sample_sectors() if self.spec.source is None else None
-        return matched(known.dropna(), self.history.assets)[0]
+        return matched(known.dropna(), self._assets)[0]
 
     @property
     def reading_notes(self) -> list[str]:
         """How each of the files was read. This reads them all."""
-        notes = [note for note in self.history.notes if not isinstance(note, Note)]
+        notes = [note for note in (self.matrix or self.history).notes if not isinstance(note, Note)]
         notes += notes_of(self.holdings)
         if isinstance(self.spec.benchmark, Location):
             notes += notes_of(self.benchmark)
@@ -282,7 +329,7 @@ class Loader:
             notes += self._outside(self.spec.factors).notes
         sectors = self.sectors
         if sectors is not None and self._given_sectors() is not None:
-            n_assets = len(self.history.assets)
+            n_assets = len(self._assets)
             notes.append(f"Sectors are known for {len(sectors):,} of the {n_assets:,} assets.")
         return notes
 

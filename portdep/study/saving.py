@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.errors import InputError, PortdepError
-from portdep.io.saving import replacing
+from portdep.data.frequency import FREQUENCIES
+from portdep.io.saving import replacing, to_bytes
 from portdep.study.file import (
     AMOUNT_COLUMNS,
     DATA_KEYS,
@@ -21,7 +22,8 @@ from portdep.study.file import (
     looks_like_a_path,
     parse_choices,
 )
-from portdep.study.inputs import FILE, ByAsset, Corrected, InMemory, Names, Upload
+from portdep.study.inputs import FILE, ByAsset, Corrected, InMemory, Names, OwnMeasure, Upload
+from portdep.study.matrix import matrix_in_memory, restated
 from portdep.study.spec import Spec, source_arguments
 
 # Gives the text that stands for data in memory, from the key that holds it.
@@ -99,6 +101,8 @@ def settings_of(
             settings |= asdict(value)
         elif key == "limits":
             settings[key] = value.plain() or None
+        elif isinstance(value, OwnMeasure):
+            settings[key] = f"{value} in memory"
         elif key in DATA_KEYS:
             settings[key] = _data(key, value, folder, place)
         else:
@@ -154,6 +158,28 @@ def _check_names(spec: Spec) -> None:
             raise InputError(f"A name occurs more than once in the {key}.")
 
 
+def _with_matrix_as_file(spec: Spec) -> Spec:
+    """A matrix in memory becomes a file, and what was stated of it becomes choices."""
+    given = matrix_in_memory(spec)
+    if given is None:
+        return spec
+    given = restated(given, spec)
+    names = {one.per_year: name for name, one in FREQUENCIES.items()}
+    per_year = given.units.per_year
+    if per_year is not None and per_year not in names:
+        raise InputError(
+            f"A study file has no frequency of {per_year:g} periods a year. Annualise the matrix, "
+            "and give frequency='annual'."
+        )
+    content = to_bytes(given.to_frame().rename(index=str), ".parquet")
+    return spec.replace(
+        source=Upload.of("matrix.parquet", content),
+        n_obs=given.n_obs,
+        frequency=None if per_year is None else names[int(per_year)],
+        values={None: None, True: "percent", False: "returns"}[given.units.percent],
+    )
+
+
 def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
@@ -164,7 +190,13 @@ def write_spec(spec: Spec, path: Path, overwrite: bool) -> None:
     """Write a study file. One that says the same already is left alone, with its comments."""
     import tomli_w
 
+    if isinstance(spec.measure, OwnMeasure):
+        raise InputError(
+            f"A study file cannot hold a function, and the measure is one ({spec.measure}). Save "
+            "study.replace(measure='angular'), and give the function to Study.open as measure=."
+        )
     _check_names(spec)
+    spec = _with_matrix_as_file(spec)
     path = path.parent.resolve() / path.name
     beside = _Beside(path)
     defaults = settings_of(Spec())

@@ -11,10 +11,13 @@ from portdep._core.errors import InputError
 from portdep._core.options import choose, whole_number
 from portdep.clustering.tree import LINKAGES
 from portdep.data.capital import check_nav
+from portdep.data.checks import MAX_ROWS
+from portdep.data.dataset import FEWEST_ROWS
 from portdep.data.frequency import FREQUENCIES
+from portdep.data.given import GivenMatrix
 from portdep.data.period import limits
 from portdep.denoising.methods import DENOISERS
-from portdep.dependence.measures import DEFAULT_MEASURE, MEASURES
+from portdep.dependence.measures import DEFAULT_MEASURE, measure_of
 from portdep.io.files.options import Options
 from portdep.portfolio.model import FORECAST, RISK_METHODS
 from portdep.study.inputs import (
@@ -24,6 +27,7 @@ from portdep.study.inputs import (
     InMemory,
     Location,
     Names,
+    OwnMeasure,
     Reference,
     Source,
     Tickers,
@@ -52,6 +56,7 @@ class Spec:
     start: str | None = None
     end: str | None = None
     frequency: str | None = None
+    n_obs: int | None = None
     clean: bool = True
     weights: Location | ByAsset | None = None
     sectors: Location | ByAsset | None = None
@@ -60,7 +65,7 @@ class Spec:
     factors: Reference = None
     method: str = FORECAST
     group_by: str = "groups"
-    measure: str = DEFAULT_MEASURE
+    measure: str | OwnMeasure = DEFAULT_MEASURE
     linkage: str | None = None
     n_clusters: int | None = None
     remove_market: bool = False
@@ -73,6 +78,9 @@ class Spec:
         limits(choices["start"], choices["end"])
         check_nav(choices["nav"])
         whole_number(choices["seed"], "seed", 0, 2**63)
+        if choices["n_obs"] is not None:
+            whole_number(choices["n_obs"], "n_obs", FEWEST_ROWS, MAX_ROWS)
+        measure_of(choices["measure"])
         for name, table in _NAMED_CHOICES.items():
             if choices[name] is not None or _DEFAULTS[name] is not None:
                 choose(table, choices[name], name)
@@ -144,6 +152,9 @@ class Spec:
             choices[name] = reference_of(choices[name], name)
         for name in ("weights", "sectors"):
             choices[name] = labels_of(choices[name], name)
+        choices["measure"] = _measure(choices["measure"])
+        if choices["frequency"] == "annual":
+            choices["frequency"] = "yearly"
         choices["limits"] = Limits.of(choices["limits"])
         return Spec(**choices)
 
@@ -189,7 +200,7 @@ class Spec:
         -------
         str
             A table that was handed over in Python is called ``your_data``, ``your_benchmark`` or
-            ``your_factors``.
+            ``your_factors``, and a function ``your_measure``.
         """
         arguments = [
             f"    {name}={_written(name, value)},\n" for name, value in self.to_dict(only).items()
@@ -203,10 +214,15 @@ _NAMED_CHOICES: dict[str, Any] = {
     "frequency": FREQUENCIES | {NATIVE: None},
     "method": RISK_METHODS,
     "group_by": GROUP_BY,
-    "measure": MEASURES,
     "linkage": LINKAGES,
     "denoiser": DENOISERS,
 }
+
+
+def _measure(given: Any) -> str | OwnMeasure:
+    if isinstance(given, OwnMeasure):
+        return given
+    return OwnMeasure(given) if callable(given) else measure_of(given).name
 
 
 def _date_text(when: object) -> str | None:
@@ -230,7 +246,7 @@ def source_arguments(source: Source, written: Callable[[Any], Any]) -> dict[str,
 def _written(name: str, value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(_written(name, one) for one in value)}]"
-    if isinstance(value, pd.DataFrame):
+    if isinstance(value, pd.DataFrame | GivenMatrix) or callable(value):
         return "your_data" if name == "source" else f"your_{name}"
     return repr(value)
 
@@ -241,7 +257,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Upload):
         return value.name
     if isinstance(value, InMemory):
-        return value.data.to_frame()
+        return value.data if isinstance(value.data, GivenMatrix) else value.data.to_frame()
+    if isinstance(value, OwnMeasure):
+        return value.func
     if isinstance(value, ByAsset | Limits):
         return value.plain()
     if isinstance(value, Names):

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
-from portdep.data.given import GivenMatrix, Volatility, from_matrix, periods_a_year
+from portdep.data.given import GivenMatrix, Volatility, from_matrix, percent_of, periods_a_year
 from portdep.data.matrices import matrix_kind
 from portdep.data.notes import with_notes
 from portdep.io.files import tables
@@ -216,11 +216,6 @@ def _of_sheet(source: File, options: Options, grid: Grid) -> MatrixFile:
     return replace(contents, notes=[f"Read {name_of(source)}{where}.", *contents.notes])
 
 
-def is_percent(options: Options) -> bool | None:
-    """Whether `values` says that a matrix is of percent returns. None if it does not say."""
-    return None if options.values is None else options.values == "percent"
-
-
 def matrix_file_if_any(source: File, options: Options) -> MatrixFile | None:
     """A file's matrix, or None if it has none or cannot be opened. A faulty matrix is refused."""
     has_matrix = False
@@ -277,5 +272,5 @@ def read_matrix(
     options = Options(**overrides)
     contents = read_first(source, options, partial(_of_sheet, source, options))
     if percent is None:
-        percent = is_percent(options)
+        percent = percent_of(options.values)
     return contents.given(n_obs, frequency, percent, volatility)

@@ -1,0 +1,108 @@
+"""A matrix as the source of a Study or a command, and a function as a Study's measure."""
+
+import json
+from io import StringIO
+
+import builders
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import portdep
+from portdep import InputError, Spec, Study, from_matrix
+
+RETURNS = builders.returns(300, 6)
+
+
+def table_of(text):
+    return pd.read_csv(StringIO(text), index_col=0)
+
+
+@pytest.fixture
+def file(tmp_path):
+    """Annual, in percent squared."""
+    (RETURNS.cov() * 252e4).to_csv(tmp_path / "covariance.csv")
+    return tmp_path / "covariance.csv"
+
+
+def test_commands_know_a_matrix_when_they_see_one(cli, file):
+    status, out, err = cli("matrix", file)
+    assert_allclose(table_of(out), portdep.codependence(RETURNS).distance, atol=1e-12)
+    assert (status, "Read covariance.csv" in err) == (0, True)
+    expected = portdep.cluster(portdep.codependence(RETURNS), n_clusters=3).to_frame()
+    assert_allclose(table_of(cli("cluster", file, "-k", 3)[1]), expected)
+    assert len(table_of(cli("graph", file)[1])) == 5
+    denoised = cli("denoise", file, "--n-obs", 300, "--method", "qis")[1]
+    assert_allclose(table_of(denoised), portdep.denoise(RETURNS, "qis"), atol=1e-10)
+    answer = json.loads(cli("spectrum", file, "--n-obs", 300, "--json")[1])
+    assert (answer["effective_rows"], answer["last_date"]) == (300, None)
+
+
+def test_what_a_command_writes_reads_back(cli, tmp_path):
+    cli("matrix", "--dependence", "-o", tmp_path / "c.xlsx")
+    cli("matrix", "-o", tmp_path / "d.csv")
+    again = table_of(cli("matrix", tmp_path / "c.xlsx")[1])
+    assert_allclose(again, pd.read_csv(tmp_path / "d.csv", index_col=0), atol=1e-12)
+    assert "This is a distance matrix" in cli("cluster", tmp_path / "d.csv")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        *(
+            ([command], "needs the returns themselves")
+            for command in ("returns", "stability", "changes", "forecast", "stress", "pair", "lags")
+        ),
+        (["matrix", "--measure", "gerber"], "needs the returns themselves"),
+        (["spectrum"], "--n-obs"),
+        (["matrix", "--start", 2020], "no dates"),
+        (["matrix", "--n-obs", 1], "n_obs must be"),
+    ],
+)
+def test_refusals(cli, file, arguments, cause):
+    status, out, err = cli(*arguments, file)
+    assert (status, out) == (1, "")
+    assert cause in err.splitlines()[-1]
+
+
+def test_a_matrix_and_rows_do_not_mix(file):
+    with pytest.raises(InputError, match="n_obs is for a matrix"):
+        Study(RETURNS, n_obs=100).codependence()
+    for matrix in (file, from_matrix(RETURNS.corr())):
+        with pytest.raises(InputError, match="cannot be joined"):
+            Study([matrix, RETURNS]).codependence()
+
+
+def test_a_saved_study_keeps_what_was_stated_of_its_matrix(file, tmp_path):
+    in_memory = from_matrix(RETURNS.corr(), volatility=RETURNS.std() * 100, percent=True)
+    studies = {
+        "file": Study(file, n_obs=300, frequency="annual", values="percent"),
+        "memory": Study(in_memory, n_obs=300, frequency="daily"),
+    }
+    for name, study in studies.items():
+        assert Spec.of(**study.spec.to_dict()) == study.spec
+        matrix = Study.open(study.save(tmp_path / name)).matrix
+        assert matrix.n_obs == 300
+        assert_allclose(matrix.covariance * matrix.annual_factor, RETURNS.cov() * 252)
+
+
+def test_choices_do_not_contradict_a_matrix_s_units():
+    study = Study(from_matrix(RETURNS.cov(), frequency="daily"), frequency="monthly")
+    with pytest.raises(InputError, match="already has another frequency"):
+        study.codependence()
+
+
+def test_each_function_gets_its_own_result():
+    study = Study(RETURNS)
+    for value in (0.1, 0.2, 0.3, 0.4):
+        matrix = study.replace(measure=lambda x, y, value=value: value).codependence()
+        assert matrix.dependence.iloc[0, 1] == value
+
+
+def test_a_function_cannot_be_saved_but_an_alias_can(tmp_path):
+    study = Study(measure=lambda x, y: 0.5)
+    assert "measure=your_measure" in repr(study)
+    with pytest.raises(InputError, match="cannot hold a function"):
+        study.save(tmp_path)
+    assert not list(tmp_path.iterdir())
+    assert Study.open(study.replace(measure="pearson").save(tmp_path)).spec.measure == "angular"
