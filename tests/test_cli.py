@@ -194,3 +194,12 @@ def test_the_reading_of_a_holdings_file_can_be_corrected(cli, prices_file, tmp_p
         _, out, _ = cli("diversify", *arguments, "--weights-column", "Target")
         assert table_of(out)["weight"].to_dict() == {"A000": 0.9, "A001": 0.1}
     assert "Give --weights" in cli("diversify", prices_file, "--weights-column", "Target")[2]
+
+
+def test_rolling_matrices_have_a_date_and_a_name_on_each_row(cli, tmp_path):
+    prices = builders.prices(120, 3).set_axis(["=1+1", "B", "C"], axis=1)
+    prices.to_csv(tmp_path / "p.csv")
+    table = table_of(cli("rolling", tmp_path / "p.csv", "--window", 40, "--step", 30)[1])
+    latest = table.loc[table.index[-1]].set_index("asset")
+    assert list(latest.index) == ["'=1+1", "B", "C"]
+    np.testing.assert_allclose(latest, prices.pct_change().tail(40).corr(), atol=1e-12)

@@ -38,6 +38,16 @@ def test_commands_know_a_matrix_when_they_see_one(cli, file):
     assert (answer["effective_rows"], answer["last_date"]) == (300, None)
 
 
+def test_a_book_s_risk_from_a_file(cli, file, tmp_path):
+    (tmp_path / "book.csv").write_text("Ticker,Weight\nA000,60\nA004,40\n")
+    command = ["diversify", file, "--weights", tmp_path / "book.csv", "--frequency", "annual"]
+    assert "--values percent" in cli(*command)[2]
+    answer = json.loads(cli(*command, "--values", "percent", "--json")[1])
+    expected = (RETURNS[["A000", "A004"]] @ [0.6, 0.4]).std() * 252**0.5
+    assert answer["volatility"] == pytest.approx(expected)
+    assert f"{expected:.1%} a year by the given matrix" in answer["summary"]
+
+
 def test_what_a_command_writes_reads_back(cli, tmp_path):
     cli("matrix", "--dependence", "-o", tmp_path / "c.xlsx")
     cli("matrix", "-o", tmp_path / "d.csv")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-import portdep
 from portdep.cli import options
 from portdep.cli.answer import Answer
 from portdep.cli.options import KeyOf
@@ -45,8 +44,28 @@ def matrix(study: "Study", dependence: bool, min_overlap: int | None) -> Answer:
 @options.remove_market
 def graph(study: "Study", planar: bool, show: str) -> Answer:
     """Write the strongest links between assets, or how central each asset is."""
-    result = portdep.planar_graph(study.codependence()) if planar else study.spanning_tree()
+    result = study.planar_graph() if planar else study.spanning_tree()
     return Answer(result, result.edges.set_index("asset") if show == "edges" else None)
+
+
+@analysis
+@options.measure
+@click.option("--window", type=int, help="Rows in each window.  [default: a year]")
+@click.option("--step", type=int, default=1, show_default=True, help="Rows between windows.")
+@click.option("--distance", is_flag=True, help="Write the distance, not the dependence.")
+@click.option("--min-overlap", type=int, help="Fewest rows that a pair must share.  [default: 20]")
+@options.remove_market
+def rolling(
+    study: "Study", window: int | None, step: int, distance: bool, min_overlap: int | None
+) -> Answer:
+    """Write a matrix for each window, with a row per date and asset."""
+    values = "distance" if distance else "dependence"
+    table = study.rolling_codependence(
+        window=window, step=step, values=values, min_overlap=min_overlap
+    )
+    # With one level of row labels, every format has the date on each row and the names as text.
+    column = "asset_name" if "asset" in table.columns else "asset"
+    return Answer(table=table.rename_axis(index={"asset": column}).reset_index(column))
 
 
 @analysis
@@ -131,8 +150,9 @@ def stability(
 @options.seed
 def denoise(study: "Study", covariance: bool, detone: int | None) -> Answer:
     """Write the denoised correlation matrix."""
-    denoised = study.denoise_covariance() if covariance else study.denoise()
-    return Answer(table=denoised if detone is None else portdep.detone(denoised, detone))
+    if detone is not None:
+        return Answer(table=study.detone(covariance=covariance, n_components=detone))
+    return Answer(table=study.denoise_covariance() if covariance else study.denoise())
 
 
 @analysis
@@ -285,6 +305,8 @@ def check(study: "Study", no_record: bool) -> Answer:
 
     The exit status is 3 if a limit is breached or cannot be checked.
     """
+    import portdep
+
     if study.path is None:
         raise click.UsageError("Give a study file, as in: portdep check study.toml")
     result = portdep.check(study, record=not no_record)
@@ -359,6 +381,7 @@ ALL = [
     returns,
     matrix,
     graph,
+    rolling,
     cluster,
     spectrum,
     stability,
