@@ -134,6 +134,15 @@ def test_one_colour_and_one_name_in_every_figure(study, choices):
         assert on_map == {name: group_colour(n) for n, name in partition.names.items()}
 
 
+def test_a_matrix_without_rows_has_clusters(study):
+    given = portdep.Study(portdep.from_matrix(study.returns.corr()))
+    assert given.groups_if_any() is None
+    assert given.partition().word == "cluster"
+    assert given.cluster().labels.equals(portdep.cluster(study.codependence()).labels)
+    for section in (structure.tree_map, structure.groups, structure.group_matrix):
+        assert "cluster" in section(given).finding
+
+
 def test_only_an_asset_without_a_group_is_grey(study):
     matrix = study.codependence()
     tree = portdep.cluster(matrix, groups=study.find_groups().labels.drop("GE"))
@@ -255,6 +264,7 @@ def test_in_a_browser_a_large_map_gives_values_on_hover_and_names_on_a_zoom(show
     tree = portdep.cluster(matrix, n_clusters=3)
     page = show(figures.tree_map(matrix, tree), 1000)
     assert visible(page, ".ytick text") == []
+    assert page.locator(".colorbar").count() == 1
     row = tree.order.index(FUNDS[0])
     first = min(row, 500)
     ends = [first - 0.5, first + 9.5]

@@ -18,6 +18,7 @@ from portdep.figures.style import GREY, Part, colours_of, in_full, line, spare_c
 GROUP_LETTERS = 34  # Room for the longest sector and one member.
 _LINE_LETTERS = 26  # A longer name takes two lines, if there is room.
 _FONT_SIZE = 11
+_LINE_PIXELS = _FONT_SIZE * LINE_HEIGHT
 _LEADER_PIXELS = 16  # Across, from a name to its band.
 _RIM = "rgba(255,255,255,0.75)"  # Under a box, or a blue one would be lost on the matrix.
 _MATCHING_SHARE = 0.25  # Of a sector. A group with less of it does not lend it its colour.
@@ -70,23 +71,23 @@ class Blocks:
             for block in self.largest
         ]
 
-    def labels(self, side: float) -> tuple[list[Part], int]:
-        """Names to the left of a plot that is at least `side` high, and the margin that they need.
-
-        Each points to its block. The smallest blocks go without, if there is no room for all.
-        """
-        line_pixels = _FONT_SIZE * LINE_HEIGHT
+    def named(self, side: float) -> list[Block]:
+        """From the top, the blocks whose names fit along a side: the largest, and one per group."""
         by_number = {block.number: block for block in reversed(self.largest)}
-        named = [block for block in self.largest if by_number[block.number] == block]
-        named = sorted(named[: int(side // line_pixels)], key=lambda block: block.start)
+        blocks = [block for block in self.largest if by_number[block.number] == block]
+        return sorted(blocks[: int(side // _LINE_PIXELS)], key=lambda block: block.start)
+
+    def labels(self, side: float) -> tuple[list[Part], int]:
+        """Names to the left of a plot at least `side` high, and the margin that they need."""
+        named = self.named(side)
         if not named:
             return [], 0
         names = self.partition.short_names(GROUP_LETTERS)
-        letters = _LINE_LETTERS if 2 * line_pixels * len(named) <= side else GROUP_LETTERS
+        letters = _LINE_LETTERS if 2 * _LINE_PIXELS * len(named) <= side else GROUP_LETTERS
         texts = [wrap(names[block.number], letters) or [""] for block in named]
         middles = np.array([(block.start + block.stop) / 2 for block in named])
         wanted = middles * side / len(self.numbers)
-        shifts = spread_out(wanted, line_pixels * np.array(list(map(len, texts))), side) - wanted
+        shifts = spread_out(wanted, _LINE_PIXELS * np.array(list(map(len, texts))), side) - wanted
 
         labels = []
         for block, lines, middle, shift in zip(named, texts, middles, shifts, strict=True):

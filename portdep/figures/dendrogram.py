@@ -89,6 +89,7 @@ def _distance_axis(heights: Floats) -> Part:
     return {
         "range": [highest + margin, max(lowest - 2 * margin, 0)],
         "ticks": "",
+        "ticklabeloverflow": "hide past domain",
         "fixedrange": True,
         "showgrid": False,
         "automargin": False,

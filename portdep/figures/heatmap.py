@@ -49,16 +49,13 @@ def cells(matrix: Floats, scale: Scale, side: float, **placement: Any) -> list[P
         "meta": {"unit": 0.01},
         "z": percents.astype(np.int8 if fits_a_byte else np.float32),
         "zsmooth": "best",  # It is then drawn by the pixel and not by the cell, which is quicker.
-        "zmin": 0,
-        "zmax": 100,
         "opacity": 0,
-        "showscale": False,
+        "coloraxis": "coloraxis",  # An image has no colour bar of its own.
         "hoverongaps": False,
         "hovertemplate": pair + "<b>%{z:.0f}%</b><extra></extra>",
         **grid,
     }
-    # An image has no colour bar of its own, so an empty heatmap carries it.
-    return [image, unseen, {**heatmap, "z": [[None]], "hoverinfo": "skip"}, values]
+    return [image, unseen, values]
 
 
 def _values(matrix: Floats, side: float) -> Part:
@@ -92,7 +89,7 @@ class Names:
         n_ticks = max(int(side // NAME_PIXELS), 1)
         ticks: Part = {"tickmode": "linear", "dtick": 1, "tick0": 0}
         if len(self.full) > n_ticks:
-            aliases |= {f"{place}.5": " " for place in range(len(self.full))}
+            aliases |= {f"{place}.5": " " for place in range(len(self.full))} | {"−0.5": " "}
             halves = {"dtickrange": [0.4, 0.6], "value": "~f"}
             ticks = {"tickmode": "auto", "nticks": n_ticks, "tickformatstops": [halves]}
         ends = [-0.5, len(self.full) - 0.5]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -138,15 +137,14 @@ def tree_map(
     strips, strips_axis = _strips(blocks, sectors)
     matrix_left = strips_axis["domain"][1]
 
-    whole = codependence.dependence.to_numpy()
+    shown = codependence.dependence.loc[assets, assets].to_numpy()
     measure = MEASURES[codependence.measure]
-    scale = Scale.of([whole], signed=measure.signed)
-    positions = codependence.dependence.columns.get_indexer(pd.Index(assets))
+    scale = Scale.of([shown], signed=measure.signed)
 
     names = Names(assets, among=tree.order)
     frame = _Frame(names, blocks, height, top=BAR_MARGIN, share=1 - matrix_left)
     xaxis, yaxis = names.axes(frame.side)
-    matrix = cells(whole[np.ix_(positions, positions)], scale, frame.side)
+    matrix = cells(shown, scale, frame.side)
     shapes = blocks.bands(_TREE_WIDTH) + blocks.outlines()
     if partition.word == CLUSTER:
         shapes += _cut_line(tree)
@@ -164,7 +162,7 @@ def tree_map(
         shapes=shapes,
         annotations=[*frame.labels, DISTANCE_TITLE, title],
         margin=frame.margin,
-        meta=names.meta(),
+        meta=frame.meta,
         hovermode="closest",
     )
 
@@ -187,6 +185,9 @@ class _Frame:
                 self.labels, needed = blocks.labels(self.side)
                 left = max(left, needed)
         self.margin = {"l": left, "r": names.margin, "t": top, "b": bottom, "autoexpand": False}
+        named = blocks.named(self.side) if blocks else []
+        # The labels are a figure's first annotations, and its script moves each along its rows.
+        self.meta = names.meta() | {"namedRows": [[one.start, one.stop - 1] for one in named]}
 
 
 def group_means(codependence: Codependence, tree: Tree, partition: Partition) -> pd.DataFrame:
@@ -346,6 +347,6 @@ def matrices(
         annotations=[*frame.labels, *headings, bar_title(title, top=frame.margin["t"])],
         shapes=shapes,
         margin=frame.margin,
-        meta=names.meta(),
+        meta=frame.meta,
         **axes,
     )

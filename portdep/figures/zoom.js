@@ -13,18 +13,24 @@
     const { meta, xaxis, yaxis } = plot._fullLayout;
     const cell = pixelsPerUnit(yaxis);
     const named = cell >= meta.namePixels;
-    const ticks = {};
+    const changes = {};
     for (const name of Object.keys(plot.layout).filter((key) => plot.layout[key]?.labelalias)) {
       const axis = plot.layout[name];
       if (axis.showticklabels === named && (!named || axis.tickmode === "linear")) continue;
-      ticks[`${name}.showticklabels`] = named;
-      ticks[`${name}.tickmode`] = named ? "linear" : "auto";
-      if (named) ticks[`${name}.dtick`] = 1;
+      changes[`${name}.showticklabels`] = named;
+      changes[`${name}.tickmode`] = named ? "linear" : "auto";
+      if (named) changes[`${name}.dtick`] = 1;
     }
-    if (Object.keys(ticks).length) return Plotly.relayout(plot, ticks);
+    // A group's name stays beside the part of it that is in view.
+    const [[left, right], [top, bottom]] = [xaxis, yaxis].map(inView);
+    meta.namedRows.forEach(([first, last], label) => {
+      const middle = (Math.max(first, top) + Math.min(last, bottom)) / 2;
+      const shows = first <= bottom && last >= top;
+      if (shows && plot.layout.annotations[label].y !== middle) changes[`annotations[${label}].y`] = middle;
+    });
+    if (Object.keys(changes).length) return Plotly.relayout(plot, changes);
 
     // plotly would write every cell, in view or not, so the values are a trace of their own.
-    const [[left, right], [top, bottom]] = [xaxis, yaxis].map(inView);
     for (const trace of plot._fullData.filter((one) => one.name === "matrix")) {
       const values = { x: [], y: [], text: [] };
       for (let row = top; cell >= meta.valuePixels && row <= bottom; row++) {
@@ -76,12 +82,17 @@
     if (meta?.namePixels) fitMatrix(plot) || thinGroupNames(plot);
   }
 
-  // A drag over the tree chooses rows, and the same assets are then the columns.
-  function followRows(plot, change) {
-    if (!plot._fullLayout.meta?.namePixels || !plot.pressedTree || !("yaxis.range[0]" in change)) return;
-    plot.pressedTree = false;
-    const rows = [change["yaxis.range[0]"], change["yaxis.range[1]"]];
-    Plotly.relayout(plot, { "xaxis.range": rows.toReversed(), "yaxis.range": rows });
+  // A zoom shows a square of whole cells. A drag over the tree chooses the rows and columns alike.
+  function snap(plot, change) {
+    const { meta, xaxis, yaxis } = plot._fullLayout;
+    if (!meta?.namePixels || !Object.keys(change).some((key) => key.endsWith(".range[0]"))) return;
+    const rows = "yaxis.range[0]" in change ? [change["yaxis.range[0]"], change["yaxis.range[1]"]] : yaxis.range;
+    const size = Math.min(Math.max(Math.round(rows[0] - rows[1]), 2), meta.names.length);
+    if (!plot.pressedTree && size * meta.namePixels > yaxis._length) return; // No part of a cell would show.
+    const edge = (start) => Math.min(Math.max(Math.round(start + 0.5), 0), meta.names.length - size) - 0.5;
+    const top = edge(rows[1]);
+    const left = plot.pressedTree ? top : edge(xaxis.range[0]);
+    Plotly.relayout(plot, { "xaxis.range": [left, left + size], "yaxis.range": [top + size, top] });
   }
 
   function watch() {
@@ -94,7 +105,7 @@
       };
       plot.on("plotly_afterplot", plot.refit);
       plot.on("plotly_relayout", (change) => {
-        followRows(plot, change);
+        snap(plot, change);
         plot.refit();
       });
       plot.refit();
