@@ -67,6 +67,14 @@ def test_units_are_applied_once(text, options):
     assert_allclose(given.covariance * given.annual_factor, [[0.04, 0.01], [0.01, 0.01]])
 
 
+def test_no_asset_is_lost():
+    names = [f"S{number}" for number in range(30)]
+    covariance = pd.DataFrame(1.5e-5 + np.diag(np.resize([2e-4, 2e-4, 1e-5], 30)), names, names)
+    assert_allclose(read_matrix(StringIO(covariance.to_csv())).covariance, covariance)
+    with pytest.raises(InputError, match="cut short"):
+        read_matrix(StringIO(covariance[:20].to_csv()))
+
+
 def test_one_of_two_matrices_must_be_chosen():
     text = "Correlation\n,X,Y\nX,1,0.5\nY,0.5,1\n\nCovariance\n,X,Y\nX,0.04,0.01\nY,0.01,0.01\n"
     with pytest.raises(InputError, match="2 tables"):

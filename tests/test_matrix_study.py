@@ -75,6 +75,17 @@ def test_refusals(cli, file, arguments, cause):
     assert cause in err.splitlines()[-1]
 
 
+@pytest.mark.parametrize("names", [["Mar-24", "Jun-24", "Sep-24"], ["2001", "2002", "2003"]])
+def test_names_that_look_like_dates_do_not_make_a_history(names):
+    correlation = RETURNS.iloc[:, :3].set_axis(names, axis=1).corr()
+    assert_allclose(Study(StringIO(correlation.to_csv())).codependence().dependence, correlation)
+
+
+@pytest.mark.parametrize("n_rows", [4, 5, 6, 7])
+def test_a_square_history_is_no_matrix(n_rows):
+    assert Study(StringIO(RETURNS[:n_rows].to_csv(date_format="%Y%m%d"))).matrix is None
+
+
 def test_a_matrix_and_rows_do_not_mix(file):
     with pytest.raises(InputError, match="n_obs is for a matrix"):
         Study(RETURNS, n_obs=100).codependence()

@@ -34,7 +34,13 @@ from portdep.study.inputs import (
     overrides_of,
     readable,
 )
-from portdep.study.matrix import matrix_in_file, matrix_in_memory, restated, stated
+from portdep.study.matrix import (
+    is_nearly_square,
+    matrix_in_file,
+    matrix_in_memory,
+    restated,
+    stated,
+)
 from portdep.study.memo import Memo, remembered
 from portdep.study.spec import NATIVE, Spec
 
@@ -118,12 +124,16 @@ class Loader:
         if given is not None:
             return given
         try:
-            return history_of(source, self.spec.reading)
+            history = history_of(source, self.spec.reading)
         except InputError:
             contents = matrix_in_file(self.spec)
             if contents is None:
                 raise
             return contents
+        # Names such as Mar-24 or 2002 make a matrix look like a history.
+        if is_nearly_square(history):
+            return matrix_in_file(self.spec) or history
+        return history
 
     @property
     def history(self) -> History:

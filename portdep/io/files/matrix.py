@@ -1,6 +1,7 @@
 """A correlation or covariance matrix from a file."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Unpack
@@ -23,6 +24,7 @@ from portdep.io.files.sources import File, NotHereError, name_of, read_first
 # Where the names are looked for: under some lines of titles, and beside a column or two of others.
 _HEADER_ROWS = 30
 _LABEL_COLUMNS = 4
+_MOST_SKIPPED = 6  # Rows or columns, such as expected returns. More are likely to be lost assets.
 _VOLATILITY = re.compile(r"(?i)\b(vol|volatility|std|stdev|sd|sigma|standard deviation)\b")
 _ANNUAL = re.compile(r"(?i)\bann(ual\w*)?\b|\bp\.a\b")
 _NO_MATRIX = (
@@ -80,6 +82,10 @@ class _Layout:
     grid: Grid
     rows: dict[int, str]
     columns: dict[int, str]
+
+    @property
+    def n_assets(self) -> int:
+        return len(set(self.rows.values()) & set(self.columns.values()))
 
 
 def _named(cells: list[str], first: int) -> dict[int, str]:
@@ -175,8 +181,12 @@ def _contents(layout: _Layout, options: Options) -> MatrixFile:
             f"The rows name {listing(other_rows.values())}, and the columns name "
             f"{listing(other_columns.values())}. A matrix has the same assets on both sides."
         )
-    table, has_percent_signs = _numbers(grid, rows, columns, options)
     skipped = [*other_rows.values(), *other_columns.values()]
+    if len(skipped) > _MOST_SKIPPED:
+        raise InputError(
+            f"These have a row or a column, but not both: {listing(skipped)}. Is it cut short?"
+        )
+    table, has_percent_signs = _numbers(grid, rows, columns, options)
     headers = [*volatility_rows.values(), *volatility_columns.values()]
     volatility = None
     if len(headers) == 1 and matrix_kind(table) == "correlation":
@@ -199,14 +209,20 @@ def _matrix_in(grid: Grid, options: Options) -> MatrixFile:
     candidates = [table for table, _ in found]
     if len(found) > 1 and options.table is None:
         raise tables.which_table(candidates)
-    if found:
-        chosen = tables.choose(candidates, options.table or "1")
+    if len(found) > 1:
+        chosen = tables.choose(candidates, str(options.table))
         return _contents(next(layout for table, layout in found if table is chosen), options)
+    # A row of numbers such as 1e-05 can pass for a header, and cut a lone matrix short.
+    whole = _named_twice(grid)
+    views = [layout for _, layout in found] + ([whole] if whole else [])
+    if views:
+        return _contents(max(views, key=lambda layout: layout.n_assets), options)
     bare = _named_at_most_once(grid)
     if bare is not None:
-        contents = _contents(bare, options)
-        if matrix_kind(contents.table.reset_index(drop=True)):
-            return contents
+        with suppress(InputError):  # Without names on both sides, a fault shows it is no matrix.
+            contents = _contents(bare, options)
+            if matrix_kind(contents.table.reset_index(drop=True)):
+                return contents
     raise NotHereError(_NO_MATRIX)
 
 
