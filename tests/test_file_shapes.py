@@ -141,6 +141,9 @@ TWO_ASSETS = {
     + PRICES[:23].to_csv()
     + "\nFebruary\n"
     + PRICES[23:].to_csv(),
+    "headings of sections": csv("Name,NAV,Date\n\nEquity funds\n", "AAA", A, DAYS)
+    + csv("\nBond funds\n", "BBB", B, DAYS),
+    "compact times": csv("Date,AAA,BBB", A.index.strftime("%Y%m%d 160000"), A, B),
     "after a summary": "Asset,Mean\nAAA,1.5\nBBB,2.5\n\n" + PRICES.to_csv(),
 }
 

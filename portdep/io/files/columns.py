@@ -111,7 +111,8 @@ def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> 
     if options.column is not None:
         values = _position_of(titles, options.column)
         titles = {position: title for position, title in titles.items() if position != values}
-    repeats = table.date_cells()[0].duplicated().mean()
+    dates, _ = table.date_cells()
+    repeats = dates.duplicated().mean()
     is_long = options.layout == "long" or repeats > MOST_REPEATED
     place = words.find(list(titles.values()), words.SERIES_NAME)
     if place is not None:
@@ -123,7 +124,7 @@ def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> 
         if is_sure and table.column(position).nunique() == 1:
             return position
     # Assets that are stamped at different hours repeat their days, though not their stamps.
-    days = without_time(table.column(table.date_column))
+    days = without_time(dates)
     if is_long or days.duplicated().mean() > MOST_REPEATED:
         texts = [place for place in list(titles)[:LEADING_COLUMNS] if _holds_text(table, place)]
         # A currency or a sector tells fewer rows apart than the ticker does.

@@ -28,15 +28,17 @@ _CLOCK = (
 )
 
 _YEAR = r"(1[89]|2[01])\d\d"
-_WORD = r"[\pL\pM][\pL\pM.]{2,}"
+# The alphabets, from Latin to Vietnamese. Unicode's own class of letters is slow to compile.
+_LETTERS = r"A-Za-z\x{C0}-\x{1FFF}"
+WORD = rf"[{_LETTERS}][{_LETTERS}.]{{2,}}"
 SPELLED = (
-    rf"(?i)^'?({_WORD}(-feira)?,? )?("  # A weekday may come first.
+    rf"^'?({WORD}(-feira)?,? )?("  # A weekday may come first.
     rf"\d{{1,4}}( ?[-/年년] ?|\. ?)\d\d?( ?[-/月월] ?|\. ?)\d{{1,4}}[日일.]?"  # 31.01.2024
-    rf"|\d{{1,4}}(st|nd|rd|th|er|\.)?( de |[- /])?{_WORD}( de |[- /,]*)\d{{1,4}}\.?"  # 31 Jan 2024
-    rf"|{_WORD}( de |[- /])(\d\d?(st|nd|rd|th)?[-, /]+)?\d{{2,4}}"  # Jan 31, 2024
-    rf"|{_YEAR}([-/m]\d\d?|[- ]?q[1-4]|年\d\d?月|[- ]{_WORD})|\d\d?/{_YEAR}"  # 2024-01, 01/2024
-    rf"|q[1-4][- ]{_YEAR}"
-    rf")(\pZ?[гr]\.| ?\(\pL+\))?({_TIME}.*)?$"  # A word for the year, or a weekday, may follow.
+    rf"|\d{{1,4}}(?i:st|nd|rd|th|er|\.)?( de |[- /])?{WORD}( de |[- /,]*)\d{{1,4}}\.?"  # 31 Jan 2024
+    rf"|{WORD}( de |[- /])(\d\d?(?i:st|nd|rd|th)?[-, /]+)?\d{{2,4}}"  # Jan 31, 2024
+    rf"|{_YEAR}([-/mM]\d\d?|[- ]?[qQ][1-4]|年\d\d?月|[- ]{WORD})|\d\d?/{_YEAR}"  # 2024-01, 01/2024
+    rf"|[qQ][1-4][- ]{_YEAR}"
+    rf")(.?[гr]\.| ?\([^\d()]+\))?({_TIME}.*)?$"  # A word for the year, or a weekday, may follow.
 )
 CLOCK_ALONE = r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[A-Za-z]{1,4}){0,2}$"
 # Numbers that can be dates.
@@ -45,7 +47,8 @@ _COMPACT_MONTH = rf"^{_YEAR}(0[1-9]|1[0-2])$"  # 202401
 UNIX_TIME = r"^[1-9]\d{8,9}(\d{3}){0,3}(\.0)?$"  # In seconds, down to nanoseconds.
 _SERIAL_DAY = r"^[2-6]\d{4}(\.\d+)?$"  # A spreadsheet's count of days.
 YEAR_ALONE = rf"^{_YEAR}(\.0)?$"
-NUMBERED = [_COMPACT_DAY, _COMPACT_MONTH, UNIX_TIME, _SERIAL_DAY, YEAR_ALONE]
+COMPACT_TIME = r"^([12]\d{3})(\d\d)(\d\d)[ T]+(\d\d):?(\d\d):?(\d\d)$"  # 20240131 160000
+NUMBERED = [_COMPACT_DAY, COMPACT_TIME, _COMPACT_MONTH, UNIX_TIME, _SERIAL_DAY, YEAR_ALONE]
 
 _UNIX_DIGITS = 10  # Unix time in seconds has at most this many.
 _SERIAL_DAY_OF_1970 = 25569

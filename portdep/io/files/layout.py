@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile
 
 import numpy as np
 import pandas as pd
@@ -153,6 +154,9 @@ def _headers(grid: Grid, above: Ints, date_column: int) -> tuple[list[list[str]]
     nearest = above[::-1][:_MOST_HEADER_ROWS].tolist()
     padded = {row: grid.take([row], range(grid.width)).to_pylist() for row in nearest}
     naming = [row for row in nearest if _beside(padded[row], date_column)]
+    # The headings of sections can stand between the header and the first row.
+    if naming and grid.filled[naming].max() > 2:
+        naming = list(dropwhile(lambda row: grid.filled[row] == 1 and padded[row][0], naming))
     if not naming or _is_data(padded[naming[0]], date_column):
         return [], []
 

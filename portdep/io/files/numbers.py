@@ -45,6 +45,8 @@ class Numbers:
 
 def matches(cells: pa.Array, pattern: str) -> Bools:
     """Which cells contain a match."""
+    if not len(cells):  # Compiling the pattern costs more than searching a small table does.
+        return np.zeros(0, bool)
     return np.asarray(pc.match_substring_regex(cells, pattern))
 
 

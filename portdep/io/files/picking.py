@@ -8,6 +8,7 @@ from portdep.io.files import tables, words
 from portdep.io.files.grid import Grid
 from portdep.io.files.layout import Located, has_dates_across, locate
 from portdep.io.files.mistaken import without_dates
+from portdep.io.files.numbers import matches
 from portdep.io.files.options import Options
 from portdep.io.files.tables import Table
 
@@ -30,10 +31,18 @@ def _without_page_breaks(split: list[Table]) -> list[Table]:
     return joined
 
 
+def _split(grid: Grid) -> list[Table]:
+    """The tables. Most files are a header over rows that start with a digit, and need no search."""
+    below_header = np.flatnonzero(grid.filled)[1:]
+    if matches(grid.take(below_header, [0]), r"^\d").all():
+        return [Table(grid, 0, 0, len(grid))]
+    return _without_page_breaks(tables.split(grid))
+
+
 def _dated_tables(grid: Grid) -> list[Located]:
     """The tables that have dates. Those without any count as the titles of the next."""
     found: list[Located] = []
-    for table in _without_page_breaks(tables.split(grid)):
+    for table in _split(grid):
         located = locate(table, top=found[-1].table.stop if found else 0)
         if located is not None:
             found.append(located)

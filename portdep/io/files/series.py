@@ -211,7 +211,7 @@ def _interpreted(
     """What the numbers are, as a key of `VALUES`, and which columns are yields instead."""
     yields = yield_columns(table, columns.field)
     others = table.drop(columns=yields) if yields else table
-    if others.isna().all(axis=None):
+    if yields and others.isna().all(axis=None):
         return "yields", yields
     has_percent_signs = bool(numbers.percent.any())
     if yields and not has_percent_signs and meaning_of(others, columns.field) == "prices":

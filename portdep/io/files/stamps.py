@@ -8,7 +8,7 @@ import pandas as pd
 
 from portdep._core.arrays import Ints
 from portdep.io.files import words
-from portdep.io.files.dates import CLOCK_ALONE, SPELLED, YEAR_ALONE
+from portdep.io.files.dates import CLOCK_ALONE, COMPACT_TIME, SPELLED, WORD, YEAR_ALONE
 from portdep.io.files.grid import Grid, spread
 from portdep.io.files.numbers import is_number, matches
 
@@ -19,9 +19,9 @@ MOST_REPEATED = 0.25  # Of a wide table's dates, by mistake. A long one repeats 
 _PARTS = {
     "year": (words.YEAR, YEAR_ALONE),
     "quarter": (words.QUARTER, r"(?i)^q?[1-4](\.0)?$"),
-    "month": (words.MONTH, r"^([mM]?[01]?\d(\.0)?|[\pL\pM.]{3,})$"),
+    "month": (words.MONTH, rf"^([mM]?[01]?\d(\.0)?|{WORD})$"),
     "week": (words.WEEK, r"^[0-5]?\d$"),
-    "day": (words.DAY, r"^([0-3]?\d(\.0)?|[\pL.]{3,})$"),
+    "day": (words.DAY, rf"^([0-3]?\d(\.0)?|{WORD})$"),
     "time": (words.TIME, rf"{CLOCK_ALONE}|^\d{{1,6}}$"),
 }
 
@@ -49,6 +49,8 @@ def whole_dates(
     cells: "pd.Series[str]", pattern: str, parts: dict[str, "pd.Series[str]"]
 ) -> tuple["pd.Series[str]", str]:
     """Date cells with their other parts written in, and the pattern that they then match."""
+    if pattern == COMPACT_TIME:
+        return cells.str.replace(pattern, r"\1-\2-\3 \4:\5:\6", regex=True), SPELLED
     bare = {
         name: part.str.replace(r"^[mMqQ]?(\d+)(\.0)?$", r"\1", regex=True)
         for name, part in parts.items()

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 
 import pandas as pd
+
+from portdep.data.checks import MAX_ASSETS
 
 LONGEST_HEADER = 100  # Characters that are looked at. A cell of prose would be slow to search.
 _NUMBERING = r"^\d+\. "
@@ -21,6 +24,7 @@ def fold(text: str) -> str:
     return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 
+@lru_cache(maxsize=MAX_ASSETS)  # Each header is looked up in several lists of words.
 def key(header: str) -> str:
     """A header's letters and digits, less any remark in brackets, currency or numbering.
 

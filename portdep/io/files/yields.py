@@ -53,9 +53,10 @@ def _names_a_yield(header: str) -> bool:
 
 def yield_columns(table: pd.DataFrame, field: str) -> list[str]:
     """The columns that are yields by their name or their `field`, and by their numbers."""
-    named = [name for name in table if _names_a_yield(field) or _names_a_yield(str(name))]
+    names = table.columns.tolist()
+    named = names.copy() if _names_a_yield(field) else list(filter(_names_a_yield, names))
     if named:  # Alone, 3M is a company.
-        named += [name for name in table if _SHORT_MATURITY.fullmatch(str(name))]
+        named += [name for name in names if _SHORT_MATURITY.fullmatch(name)]
     return [str(name) for name in dict.fromkeys(named) if _could_be_yield(table[name])]
 
 
