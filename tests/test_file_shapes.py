@@ -71,6 +71,19 @@ OWN_DATES = {
     ),
     "names over values": csv(",AAA,,BBB\nDate,Close,Date,Close", DAYS, A, SHORT_DAYS, SHORT),
     "one header row": csv("Date,AAA,Date,BBB", DAYS, A, SHORT_DAYS, SHORT),
+    "dates after values": csv("AAA,,BBB,\nNAV,Date,NAV,Date", A, DAYS, SHORT, SHORT_DAYS),
+    "names before dates": csv("AAA,Date,Close,BBB,Date,Close", "", DAYS, A, "", SHORT_DAYS, SHORT),
+    "names above and before": csv(
+        "AAA,,,BBB,,\n,Date,Close,,Date,Close", "", DAYS, A, "", SHORT_DAYS, SHORT
+    ),
+    "three header rows": csv(
+        "AAA,,,BBB,\n\n,Last Price,,,Last Price\nDates,PX_LAST,,Dates,PX_LAST",
+        DAYS,
+        A,
+        "",
+        SHORT_DAYS,
+        SHORT,
+    ),
     "saved by pandas": csv("Date,AAA,Date.1,BBB", DAYS, A, SHORT_DAYS, SHORT),
     "names alone": csv("AAA,,BBB,", DAYS, A, SHORT_DAYS, SHORT),
     "no header over dates": csv(",AAA,,BBB", DAYS, A, SHORT_DAYS, SHORT),
@@ -117,6 +130,7 @@ TWO_ASSETS = {
     "two clock times, long": stamped("-9h", "21h").stack().dropna().rename("Close").to_csv(),
     "year, month and day": csv("Year,Month,Day,AAA,BBB", *YEAR_MONTH_DAY, A, B),
     "day, month and year": csv("Tag,Monat,Jahr,AAA,BBB", *YEAR_MONTH_DAY[::-1], A, B),
+    "a word for today": csv("Date,AAA,BBB\nToday,1.5,2.5", DAYS[::-1], A[::-1], B[::-1]),
     "parts beside a date": csv("Date,Year,Month,Day,AAA,BBB", DAYS, *YEAR_MONTH_DAY, A, B),
     "a time beside the date": csv("Date,Time,AAA,BBB", DAYS, "17:30", A, B),
     "letters under tickers": csv(",AAA,AAA,BBB,BBB\n,c,v,c,v\nt,,,,", UNIX, A, VOLUME, B, VOLUME),
@@ -208,6 +222,7 @@ def test_a_column_of_times_makes_rows_intraday(times):
     ("header", "part", "months"),
     [
         ("year,month", MONTH_ENDS.month, 1),
+        ("År,Måned", MONTH_ENDS.month, 1),
         ("Year,Month", MONTH_ENDS.strftime("%B"), 1),
         ("Year,Quarter", [f"Q{n % 4 + 1}" for n in range(14)], 3),
     ],

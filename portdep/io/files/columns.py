@@ -276,7 +276,7 @@ def _wide(positions: list[int], headers: list[list[str]]) -> Columns:
 
 
 def _block_title(table: Located, start: int, stop: int) -> str:
-    """The name over a date column or its values, or before it, that is not a word for either."""
+    """The name over a date column or its values that is not a word for either."""
     for row in reversed(table.headers):
         for cell in row[start:stop]:
             key = words.key(without_count(cell))
@@ -285,14 +285,31 @@ def _block_title(table: Located, start: int, stop: int) -> str:
     return ""
 
 
+def _only_holds_a_name(table: Located, position: int) -> bool:
+    """Whether the column before a date column has no values, so that a name over it looks ahead."""
+    if position < 0 or position - 1 in table.date_columns or not table.headers:
+        return False
+    is_field = words.key(table.headers[0][position]) in words.FIELD
+    return not is_field and bool((table.column(position) == "").all())
+
+
 def _with_own_dates(table: Located, positions: list[int], name: str, options: Options) -> Columns:
-    """The columns of a table in which each date column belongs to the columns after it."""
-    starts = table.date_columns
-    if positions[0] < starts[0] or not table.headers:
+    """The columns of a table in which each date column belongs to the columns beside it."""
+    dated = table.date_columns
+    leading = [column - 1 for column in dated if _only_holds_a_name(table, column - 1)]
+    positions = [position for position in positions if position not in leading]
+    if not positions:
+        raise NotHereError("It has dates but no values.")
+    dates_follow = positions[-1] < dated[-1] and positions[0] < dated[0]
+    if not table.headers or (positions[0] < dated[0] and not dates_follow):
         raise InputError(
             "It has several date columns. Put each before its values, under the asset's name."
         )
-    blocks = np.searchsorted(starts, positions) - 1
+    if dates_follow:
+        starts = [0, *(column + 1 for column in dated[:-1])]
+    else:
+        starts = [column - 1 if column - 1 in leading else column for column in dated]
+    blocks = np.searchsorted(starts, positions, side="right") - 1
     lower = [table.headers[0][position] for position in positions]
     fields = [without_count(title) for title in lower]
     if all(lower) and len(set(lower)) == len(lower) and not has_values(fields, options.column):
@@ -307,7 +324,7 @@ def _with_own_dates(table: Located, positions: list[int], name: str, options: Op
         else:
             kept = fields if has_values(fields, options.column) else lower
             columns = _wide_by_field(positions, list(zip(assets, kept, strict=True)), options)
-    dated_by = [starts[blocks[positions.index(position)]] for position in columns.positions]
+    dated_by = [dated[blocks[positions.index(position)]] for position in columns.positions]
     return replace(columns, dated_by=tuple(dated_by))
 
 

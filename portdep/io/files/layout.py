@@ -185,8 +185,9 @@ def _headers(grid: Grid, above: Ints, date_column: int) -> tuple[list[list[str]]
 
 
 def _is_unfinished(cells: list[str], date_column: int) -> bool:
-    """Whether a row is today's, which has a time in place of its date."""
-    return bool(re.match(CLOCK_ALONE, "".join(cells[date_column : date_column + 1])))
+    """Whether a row is today's, which has a time or a word in place of its date."""
+    cell = "".join(cells[date_column : date_column + 1])
+    return bool(re.match(CLOCK_ALONE, cell)) or (cell.isalpha() and words.key(cell) in words.TODAY)
 
 
 def _check_undated(grid: Grid, rows: Ints, date_column: int) -> None:
@@ -252,5 +253,8 @@ def locate(table: Table, top: int) -> Located | None:
     undated = np.setdiff1d(filled[filled >= start], dated, assume_unique=True)
     _check_undated(grid, undated[undated < dated[-1]], column)
     titles = filled[filled < min(header_rows, default=start)]
+    between = filled[(filled > max(header_rows, default=start)) & (filled < start)]
+    headings = between[(grid.column(column, between) == "").to_numpy()]
+    undated = np.r_[headings, undated]
     skipped = _skipped(grid, titles, undated, column)
     return Located(table, grid, column, date_columns, parts, pattern, dated, headers, skipped)

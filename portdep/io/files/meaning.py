@@ -41,6 +41,7 @@ _FEWEST_FOR_LEVEL = 8
 _STEADY_STEP = 0.15  # Of its size.
 _FASTEST_STEADY_GAIN = 15  # Percent a year. Cash has seldom paid more in a major currency.
 _LOW_YIELD = 1  # Percent. A price seldom stays this low and also reaches zero.
+_NEAR_ZERO = 0.1
 # Under a header with %, an annual volatility below this, as decimals, is too low for percent.
 _TOO_CALM_FOR_PERCENT = 0.6
 
@@ -91,6 +92,14 @@ def _jumps_about(series: Floats) -> bool:
     return bool(step > _LARGE_STEP and len(series) >= _FEWEST_FOR_LARGE and not wanders(series))
 
 
+def _sinks_to_zero(series: Floats) -> bool:
+    """Whether it goes through small values to zero. A price's zero, for a gap, comes at a leap."""
+    positive = series[series > 0]
+    if len(positive) in (0, len(series)):
+        return False
+    return bool(positive.min() < _NEAR_ZERO and np.median(series) < _LOW_YIELD)
+
+
 def _holds_returns(table: pd.DataFrame) -> bool:
     """Whether a table holds returns and not prices. What looks like both or neither is refused."""
     columns = _latest_values(table)
@@ -120,15 +129,11 @@ def _holds_returns(table: pd.DataFrame) -> bool:
             "Many values are negative, as in yields, or in cumulative returns, which must be "
             f"converted. {option('values', 'yields', 'prices')}"
         )
-    low = [
-        name
-        for name, series in columns.items()
-        if series.min() <= 0 < series.max() and np.median(series) < _LOW_YIELD
-    ]
+    low = [name for name, series in columns.items() if _sinks_to_zero(series)]
     if low and all(np.median(series) < HIGHEST_YIELD for series in columns.values()):
         raise InputError(
             f"The values of {listing(low, 3)} are small and reach zero, as yields do. "
-            + option("values", "yields", "prices", "percent")
+            + option("values", "yields", "prices", "percent", "returns")
         )
     return False
 

@@ -24,6 +24,7 @@ _PARTS = {
     "day": (words.DAY, rf"^([0-3]?\d(\.0)?|{WORD})$"),
     "time": (words.TIME, rf"{CLOCK_ALONE}|^\d{{1,6}}$"),
 }
+_COUNTS = {"month": [12], "day": [28, 29, 30, 31]}  # The highest that each reaches.
 
 
 def _sample(rows: Ints) -> Ints:
@@ -42,6 +43,13 @@ def date_parts(grid: Grid, rows: Ints, header: list[str], date_column: int) -> d
                 parts[part] = position
     if matches(grid.take(sample, [date_column + 1]), CLOCK_ALONE).all():
         parts["time"] = date_column + 1
+    if not parts and matches(grid.take(sample, [date_column]), YEAR_ALONE).all():
+        # Under other words, a month and a day are known by how far they count.
+        for offset, (part, counts) in enumerate(_COUNTS.items(), 1):
+            numbers = pd.to_numeric(grid.column(date_column + offset, rows), errors="coerce")
+            if not (numbers.isin(range(1, counts[-1] + 1)).all() and numbers.max() in counts):
+                break
+            parts[part] = date_column + offset
     return parts
 
 
@@ -104,6 +112,8 @@ def own_date_columns(
         return columns
     is_long = grid.column(date_column, rows).duplicated().mean() > MOST_REPEATED
     blocks = list(pairwise([*columns, len(header)]))
+    if columns == alike and columns[0] and header[0] and columns[-1] == len(header) - 1:
+        blocks.pop()  # Each stands after its values.
     if is_long or any(stop == start + 1 for start, stop in blocks):
         return [date_column]
     if columns == alike:

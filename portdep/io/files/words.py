@@ -60,6 +60,7 @@ MONTH = _words("month mon mo mm monat mois mes mese maand месяц 月 月份"
 WEEK = _words("week woche semaine semana")
 DAY = _words("day dd weekday dayofweek tag jour dia giorno dag день 日")
 TIME = _words("time zeit uhrzeit heure hora время 时间")
+TODAY = _words("today now live latest current intraday heute hoy hoje aujourdhui")
 DATE = _words(
     "date dates tradedate datadate observationdate caldt datetime timestamp time day month period "
     "unix opentime datum data fecha дата 日付 日期 dato tarih 날짜 일자 交易日期 navdate asofdate "
