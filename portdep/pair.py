@@ -23,8 +23,8 @@ from portdep.independence.statistics import STATISTICS
 from portdep.regimes.detect import find_breaks, volatility_scaled
 from portdep.regimes.result import largest_changes
 from portdep.regimes.stretches import change_table, regime_table
-from portdep.serial.correlogram import Correlogram, ccf
-from portdep.serial.whitening import prewhiten
+from portdep.serial.correlogram import Correlogram
+from portdep.serial.leads import lead_correlogram
 
 _LEVEL = 0.05
 _MOST_LAGS = 10  # Two weeks of trading days.
@@ -166,9 +166,9 @@ def _rolling(both: pd.DataFrame, window: int) -> pd.DataFrame:
 
 
 def _correlogram(pair: Dataset) -> Correlogram:
-    x, y = (prewhiten(pair.returns[name]) for name in pair.assets)
+    x, y = (pair.returns[name] for name in pair.assets)
     max_lag = min(_MOST_LAGS, len(pair.returns.dropna()) // 4)
-    return replace(ccf(x, y, max_lag), unit=pair.row_name)
+    return replace(lead_correlogram(x, y, max_lag), unit=pair.row_name)
 
 
 def _explanation(overlap: Dataset) -> str:

@@ -165,7 +165,7 @@ def test_the_report_says_what_the_commands_say(files, study, cli, tmp_path):
     text = (tmp_path / "command.html").read_text(encoding="utf-8")
     assert text == (tmp_path / "library.html").read_text(encoding="utf-8")
     assert escape(json.loads(cli("diversify", *book, "--json")[1])["summary"]) in text
-    assert "zero moves a correlation" in text
+    assert "Eigenvalue zeroing method moves a correlation" in text
 
 
 def python_of(components):

@@ -1,20 +1,20 @@
-"""Text that has assets' names in it."""
+"""Text that has the names of assets or of groups in it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
-from html import escape
-from textwrap import wrap
+
+import pandas as pd
 
 from portdep._core.labels import short_names
 
-_LONGEST_NAME = 22  # Three then fit in a group's label of two lines.
-_LINE = 36  # Characters of a label beside a bar.
+_LONGEST_NAME = 22  # Enough to recognise a fund by, and short enough for a list of three.
 
 
-def shortened(text: str, assets: Iterable[object], width: int = _LONGEST_NAME) -> str:
+def shortened(text: str, assets: Iterable[object]) -> str:
     """A text with the long names of assets in it cut down to what tells them apart."""
     names = [str(asset) for asset in assets]
-    short = dict(zip(names, short_names(names, width), strict=True))
+    short = dict(zip(names, short_names(names, _LONGEST_NAME), strict=True))
     found = [name for name in short if short[name] != name and name in text]
     if not found:
         return text
@@ -22,11 +22,22 @@ def shortened(text: str, assets: Iterable[object], width: int = _LONGEST_NAME) -
     return re.sub("|".join(map(re.escape, longest_first)), lambda name: short[name[0]], text)
 
 
-def bar_label(name: object, assets: Iterable[object]) -> str:
-    """A group's name on one line or two, as plotly must be given it. Members go on the second."""
-    text = shortened(str(name), assets)
-    title, bracket, members = text.partition(" (")
-    lines = wrap(text, _LINE, max_lines=2, placeholder="…")
-    if bracket and len(title) <= _LINE < len(text):
-        lines = [title, *wrap(f"({members}", _LINE, max_lines=1, placeholder="…)")]
-    return "<br>".join(escape(line, quote=False) for line in lines)
+def _without_members(name: str, members: pd.Index) -> str:
+    starts = [name.find(f" ({member}") for member in members]
+    found = [start for start in starts if start > 0]
+    is_list = name.startswith(tuple(f"{member}, " for member in members))
+    return name[: min(found)] if found and not is_list else name
+
+
+def group_titles(by_asset: pd.DataFrame) -> dict[str, str]:
+    """A brief title for each ``name`` of a group, for where its holdings are shown beside it.
+
+    A sector loses its list of members, unless that is what tells two groups apart.
+    """
+    members = by_asset.groupby("name").groups
+    titles = {str(name): _without_members(str(name), held) for name, held in members.items()}
+    uses = Counter(titles.values())
+    return {
+        name: shortened(title if uses[title] == 1 else name, by_asset.index)
+        for name, title in titles.items()
+    }

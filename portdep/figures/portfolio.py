@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from portdep.figures.names import shortened
 from portdep.figures.style import (
     BLUE,
     FAINT,
@@ -14,7 +15,7 @@ from portdep.figures.style import (
     curve,
     figure,
     group_colour,
-    plain,
+    plain_names,
     points,
     titled,
 )
@@ -62,6 +63,7 @@ def risk_shares(result: Diversification, height: int | None = None) -> go.Figure
     else:
         table = result.by_asset.assign(name=result.by_asset.index)
     table = table.head(_MOST_BARS)
+    names = [shortened(str(name), result.by_asset.index) for name in table["name"]]
     colours = [group_colour(group) for group in table["group"]]
     traces = [
         _bars("Share of risk", table["risk_share"], color=colours),
@@ -69,7 +71,7 @@ def risk_shares(result: Diversification, height: int | None = None) -> go.Figure
     ]
     yaxis = {
         "tickvals": list(range(len(table))),
-        "ticktext": [plain(name, 32) for name in table["name"]],
+        "ticktext": plain_names(names, 32),
         "autorange": "reversed",
         "showgrid": False,
         "ticklabelstandoff": 6,

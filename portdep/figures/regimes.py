@@ -10,6 +10,7 @@ from portdep._core.arrays import Ints
 from portdep._core.text import day
 from portdep.figures.style import (
     BLUE,
+    GREEN,
     GREY,
     ORANGE,
     Part,
@@ -120,13 +121,16 @@ def kl_through_time(result: Changes, height: int = 420, *, chosen: Any = None) -
     overlaps_reference = (starts <= result.reference[-1]) & (ends >= result.reference[0])
     from_reference = table["kl_reference"].mask(overlaps_reference)
     band = result.band["kl_previous"]
-    reference = f"Distance from {day(result.reference[0])} to {day(result.reference[-1])}"
+    reference = "Distance from the reference period"
+    if result.against_reference is None:
+        reference = "Distance from the first window"
     traces = [
         steps("Mean correlation of the regime", result.regimes, "mean_correlation", ORANGE),
         curve("In a moving window", ends, table["mean_correlation"], GREY),
+        curve("Largest factor's share", ends, table["first_share"], GREEN, "dot", width=1),
         curve("Distance from the window before", starts, table["kl_previous"], BLUE, yaxis="y2"),
         curve(reference, ends, from_reference, _PURPLE, yaxis="y2"),
-        curve("Noise", ends[[0, -1]], [band, band], BLUE, "dot", yaxis="y2"),
+        curve("What noise explains", ends[[0, -1]], [band, band], BLUE, "dot", yaxis="y2"),
     ]
     if len(result.changes):
         traces = [trace | {"hovertemplate": None, "hoverinfo": "skip"} for trace in traces]

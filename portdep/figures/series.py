@@ -20,7 +20,7 @@ from portdep.figures.style import (
     axis_suffix,
     curve,
     figure,
-    plain,
+    plain_names,
     points,
     steps,
     titled,
@@ -83,8 +83,9 @@ def scatter(pair: Pair, height: int = 340) -> go.Figure:
         curve("Local mean", x.groupby(bins).mean(), y.groupby(bins).mean(), ORANGE, width=2.5),
     ]
     percent = {"tickformat": ".1~%", "hoverformat": ".2%", "zeroline": True}
-    xaxis = titled(plain(x.name), **percent)
-    yaxis = titled(plain(y.name), **percent)
+    x_name, y_name = plain_names([x.name, y.name])
+    xaxis = titled(x_name, **percent)
+    yaxis = titled(y_name, **percent)
     return figure(traces, height, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
 
@@ -122,15 +123,15 @@ def _bands(table: pd.DataFrame, signed: bool) -> list[Part]:
         "none",
         np.r_[lags, lags[::-1]],
         np.r_[upper, lower[::-1]],
-        name="Robust band",
+        name="Chance, with volatility clusters",
         fill="toself",
         fillcolor=FAINT,
         hoverinfo="skip",
     )
     classical = table["classical_band"]
-    traces = [robust, curve("Classical band", lags, classical, GREY, "dot", showlegend=True)]
+    traces = [robust, curve("Chance, without", lags, classical, GREY, "dot", showlegend=True)]
     if signed:
-        traces.append(curve("Classical band", lags, -classical, GREY, "dot", showlegend=False))
+        traces.append(curve("Chance, without", lags, -classical, GREY, "dot", showlegend=False))
     return traces
 
 
@@ -160,14 +161,19 @@ def correlogram(result: Correlogram, height: int = 300) -> go.Figure:
         "showlegend": False,
         "hovertemplate": "Lag %{x}: %{y:.3f}<extra></extra>",
     }
-    names = [plain(name, 14) for name in result.names]
+    names = plain_names(result.names, 18)
     xaxis = titled("Lag" if len(names) == 1 else f"← {names[0]} leads · lag · {names[1]} leads →")
     yaxis = titled("Correlation" if signed else "Distance correlation", zeroline=True)
     return figure([*_bands(table, signed), bars], height, xaxis=xaxis, yaxis=yaxis)
 
 
 def lag_plots(
-    x: SeriesLike, y: "SeriesLike | None" = None, max_lag: int = 4, height: int | None = None
+    x: SeriesLike,
+    y: "SeriesLike | None" = None,
+    max_lag: int = 4,
+    height: int | None = None,
+    *,
+    correlations: "pd.Series[float] | None" = None,
 ) -> go.Figure:
     """Draw x against earlier values of y, at each lag, to show shapes that a correlation hides.
 
@@ -181,6 +187,8 @@ def lag_plots(
         There is a plot for each lag from 1 to this, which is at most 24.
     height : int, optional
         In pixels. The default fits the number of plots.
+    correlations : Series, optional
+        By lag, to quote under the plots. The default is those of the points.
 
     Returns
     -------
@@ -190,17 +198,18 @@ def lag_plots(
     later = both.iloc[:, 0]
     earlier = both.iloc[:, 1]
     max_lag = whole_number(max_lag, "max_lag", 1, min(_MOST_LAGS, len(both) - _FEWEST_PAIRS))
+    later_name, earlier_name = plain_names([later.name, earlier.name], 12)
     traces = []
     axes = {}
     for lag in range(1, max_lag + 1):
         lagged = pd.concat([earlier.shift(lag), later], axis=1).dropna()
         suffix = axis_suffix(lag)
         traces.append(_cloud(lagged, _MOST_POINTS_PER_LAG, xaxis=f"x{suffix}", yaxis=f"y{suffix}"))
-        correlation = lagged.corr().to_numpy()[0, 1]
-        title = f"{plain(earlier.name, 12)}, lag {lag} (r = {correlation:.2f})"
+        correlation = lagged.corr().to_numpy()[0, 1] if correlations is None else correlations[lag]
+        title = f"{earlier_name}, lag {lag} (r = {correlation:.2f})"
         axes[f"xaxis{suffix}"] = titled(title, nticks=3, tickangle=0)
         if lag % _PLOTS_PER_ROW == 1:
-            yaxis = titled(plain(later.name, 12), nticks=4)
+            yaxis = titled(later_name, nticks=4)
         else:
             yaxis = {"showticklabels": False, "nticks": 4}
         if lag > 1:

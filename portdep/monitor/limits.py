@@ -8,6 +8,7 @@ import pandas as pd
 from portdep._core.text import count, day, listing
 from portdep.data.period import limits as period_limits
 from portdep.monitor.measuring import last_days, stopped_among
+from portdep.monitor.news import title
 from portdep.monitor.run import Run
 from portdep.monitor.trades import weights_of
 from portdep.portfolio.benchmark import with_benchmark
@@ -21,6 +22,7 @@ UNCHECKED = "unchecked"
 # delisted without an alarm, at the price of figures that leave that much of the book out.
 _MOST_UNMEASURED = 0.10
 _MOST_DECIMALS = 6
+_OTHERS_NAMED = 3  # Groups over their limit, after the largest.
 _ROUNDING = 1e-12  # The shares of a book that is all in one group add up to 1 only within this.
 
 
@@ -159,11 +161,13 @@ def _group_share(run: Run, limit: float) -> Verdict:
             reason = "none of the book's risk is in a group or a sector."
         return Verdict(key, limit, None, UNCHECKED, reason)
     largest = max(current, key=lambda group: group.risk_share)
-    subject = f"the share of the risk in group {largest.number} ({largest.name}) is"
+    subject = f"the share of the risk in {title(largest)} is"
     verdict = _compared(key, limit, largest.risk_share, subject, _percent)
     others = [group for group in current if group is not largest and group.risk_share > limit]
     if others:
-        also = listing(f"group {group.number} ({group.risk_share:.1%})" for group in others)
+        others.sort(key=lambda group: -group.risk_share)
+        shares = (f"{title(group)} at {group.risk_share:.1%}" for group in others)
+        also = listing(shares, _OTHERS_NAMED)
         return Verdict(key, limit, verdict.value, BREACHED, f"{verdict.reason} Also over: {also}.")
     ungrouped = 1 - sum(group.risk_share for group in current)
     if verdict.status == KEPT and largest.risk_share + ungrouped > limit + _ROUNDING:

@@ -7,6 +7,7 @@ from portdep import sections
 from portdep._core.errors import InputError
 from portdep._core.options import choose
 from portdep.sections.blocks import Section, Table
+from portdep.sections.data import HISTORIES
 from portdep.study.study import Study
 
 Builder = Callable[[Study], Section]
@@ -31,6 +32,15 @@ def _holdings(study: Study) -> Section:
         return section
     tables = [block for block in section.blocks if isinstance(block, Table)]
     return replace(section, blocks=[replace(one, most=_MOST_WITHOUT_A_BOOK) for one in tables])
+
+
+def _data(study: Study) -> Section:
+    """Where every asset has every date, the chart and the list of histories show nothing."""
+    section = sections.about_data(study)
+    if study.data.returns.isna().any(axis=None):
+        return section
+    blocks = [one for one in section.blocks if isinstance(one, Table) and one.title != HISTORIES]
+    return replace(section, finding=f"{section.finding} No return is missing.", blocks=blocks)
 
 
 CHAPTERS = {
@@ -84,7 +94,7 @@ CHAPTERS = {
             "Before and after": sections.before_and_after,
         },
     ),
-    "data": Chapter("The data", {"Used and set aside": sections.about_data}),
+    "data": Chapter("The data", {"Used and set aside": _data}),
     METHOD: Chapter("Method"),
 }
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from portdep import sections
 from portdep._core.errors import InputError
 from portdep.figures.names import shortened
-from portdep.monitor.limits import KEPT
+from portdep.monitor.limits import BREACHED, UNCHECKED
 from portdep.portfolio.result import Diversification
 from portdep.report.chapters import Builder, built
 from portdep.sections.blocks import Section, Tile, Tiles
 from portdep.sections.news import latest_news, since_last_check
-from portdep.sections.today import LIMIT_TITLES, STATUS_TITLES, standing
+from portdep.sections.today import LIMIT_TITLES, standing
 from portdep.study.study import Study
 
 _QUESTIONS: dict[str, list[Builder]] = {
@@ -51,8 +51,6 @@ def _facts(book: Diversification) -> dict[str, str]:
         facts[f"Beta to {book.benchmark}"] = f"{book.beta:z.2f}"
     if book.is_forecast:
         facts["Volatility over the whole period"] = f"{book.whole_period.volatility:.1%}"
-    low, high = book.interval
-    facts["Bets, 95% interval"] = f"{low:.1f} to {high:.1f}"
     return facts
 
 
@@ -61,14 +59,14 @@ def _alerts(study: Study) -> list[tuple[str, str]]:
         found = standing(study)
     except InputError:  # The sentence above them says why.
         return []
-    return [
-        (
-            f"{LIMIT_TITLES[verdict.key]}, {STATUS_TITLES[verdict.status].lower()}",
-            shortened(verdict.reason, study.data.assets),
-        )
-        for verdict in found
-        if verdict.status != KEPT
-    ]
+    alerts = []
+    for verdict in found:
+        reason = shortened(verdict.reason, study.data.assets)
+        if verdict.status == BREACHED:
+            alerts.append(("Breached", reason))
+        elif verdict.status == UNCHECKED:
+            alerts.append((f"{LIMIT_TITLES[verdict.key]} cannot be checked", reason))
+    return alerts
 
 
 def _basis(study: Study, book: Diversification) -> str:

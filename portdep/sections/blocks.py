@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import floor, log10
 from numbers import Real
 from typing import Any
 
@@ -17,7 +18,8 @@ from portdep.sections.tiles import Tile, Tiles
 
 __all__ = ["Block", "Chart", "Section", "Table", "Tile", "Tiles"]
 
-_ROUNDING = 1e-9  # Smaller numbers are written as zero, so that none shows as "−0.00".
+_ROUNDING = 1e-9  # Smaller numbers are written as zero, and not with an exponent.
+_MOST_DECIMALS = 3
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,10 @@ def _number(value: float, form: str) -> str:
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     if form == ".3g" and abs(value) >= 100:  # Three figures would soon need an exponent.
         form = ",.0f"
-    return format(0.0 if abs(value) < _ROUNDING else value, form).replace("-", "−")
+    if form == ",d":  # A column of counts with a gap in it holds floats.
+        form = ",.0f"
+    no_negative_zero = f"+z{form[1:]}" if form.startswith("+") else f"z{form}"
+    return format(0.0 if abs(value) < _ROUNDING else value, no_negative_zero).replace("-", "−")
 
 
 def _text(value: object, term: Term) -> str:
@@ -137,8 +142,10 @@ def _cell(row: Mapping[Hashable, Any], term: Term, row_form: str | None) -> str:
     error = row.get(f"{term.column}_se")
     if error is None or not np.isfinite(error + value):
         return _number(value, form)
-    rounded_error = float(f"{error:.2g}")
-    return f"{_number(value, form)} ± {_number(rounded_error, form)}"
+    if form == ".3g":  # Both get the decimals that show two figures of the error.
+        decimals = 1 - floor(log10(error)) if error > _ROUNDING else 2
+        form = f",.{min(max(decimals, 0), _MOST_DECIMALS)}f"
+    return f"{_number(value, form)} ± {_number(error, form)}"
 
 
 def _key(value: object, term: Term) -> float | str | None:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from portdep._core.errors import InputError
 from portdep._core.text import day, listing
-from portdep.figures.names import shortened
+from portdep.figures.names import group_titles, shortened
 from portdep.monitor import news
 from portdep.monitor.check import check
 from portdep.monitor.store import Store
@@ -36,7 +36,9 @@ def _largest_shift(study: Study) -> str:
     book = study.diversification()
     shares = book_paths(study).risk_shares.iloc[-2:].T
     if book.is_grouped:
-        shares = shares.groupby(book.by_asset["name"]).sum(min_count=1)
+        shares = shares.groupby(book.by_asset["name"].map(group_titles(book.by_asset))).sum(
+            min_count=1
+        )
     shifts = (shares.iloc[:, 1] - shares.iloc[:, 0]).abs()
     if not shifts.max() >= _NOTABLE_SHIFT:
         return ""

@@ -18,7 +18,10 @@ from portdep.study.study import Study
 def spectrum(study: Study) -> Section:
     """The eigenvalues against noise."""
     result = study.spectrum()
-    caption = "Each point is a direction of risk. Below the dashed edge, noise could have made it."
+    caption = (
+        "Each point is a direction of risk, and its eigenvalue is its size. Below the dashed edge, "
+        "noise could have made it."
+    )
     chart = Chart(figures.eigenvalues(result), caption)
     return Section.of(result, chart, Table("Eigenvalues", result.to_frame(), 0))
 
@@ -39,10 +42,10 @@ def denoisers(study: Study, window: int | None = None) -> Section:
     """The verdict, with every figure."""
     result = study.stability(window=window)
     notes = list(result.notes)
-    if np.isfinite(result.expected.sample_to_true):
+    if np.isfinite(result.ideal_information_lost):
         notes.append(
-            f"The ideal information lost is {result.expected.sample_to_true:.3g} on Gaussian data; "
-            "fat tails raise it."
+            f"The ideal information lost is {result.ideal_information_lost:.3g} "
+            "if returns are normal. Fat tails raise that."
         )
     ranked = result.table.sort_values("held_out_loss")
     purposes = [portdep.DENOISERS[name].purpose for name in ranked.index]
@@ -67,7 +70,7 @@ def before_and_after(study: Study, window: int | None = None) -> Section:
     The downloads are that denoiser's matrix of the whole period, and the one in the picture.
     """
     verdict = study.stability(window=window)
-    method = study.spec.denoiser or verdict.best
+    method = study.spec.denoiser or str(verdict.best)
     dates = verdict.coverage.dates[-verdict.window :]
     raw = _denoised(study, "sample", tuple(dates))
     denoised = _denoised(study, method, tuple(dates))

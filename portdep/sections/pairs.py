@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import portdep
 from portdep import figures
 from portdep.sections.blocks import Block, Chart, Section, Table
+from portdep.serial.leads import lead_correlogram
 from portdep.study.study import Study
 
 _BANDS = (
@@ -38,7 +39,8 @@ def pair_tests(study: Study, a: Hashable | None = None, b: Hashable | None = Non
     tests = result.tests.assign(purpose=[test.purpose for test in portdep.STATISTICS.values()])
     n_rejected = (tests["pvalue"] <= 0.05).sum()
     return Section(
-        f"Independence is rejected at the 5% level by {n_rejected} of {len(tests)} tests.",
+        f"{n_rejected} of {len(tests)} tests find a link that chance would give less than 5% "
+        "of the time.",
         [
             Table("Tests of independence", tests),
             Chart(figures.correlogram(result.correlogram), _BANDS),
@@ -49,16 +51,20 @@ def pair_tests(study: Study, a: Hashable | None = None, b: Hashable | None = Non
 
 def _clearest_lead(study: Study, result: portdep.LeadLag) -> list[Block]:
     clearest = result.pairs.iloc[0]
-    leader = portdep.prewhiten(study.native.returns[clearest["leader"]])
-    follower = portdep.prewhiten(study.native.returns[clearest["follower"]])
+    leader = study.native.returns[clearest["leader"]]
+    follower = study.native.returns[clearest["follower"]]
     n_lags = max(result.max_lag, min(_LAGS_DRAWN, len(leader) // 4))
-    correlogram = figures.correlogram(portdep.ccf(follower, leader, n_lags))
+    correlogram = lead_correlogram(follower, leader, n_lags)
     n_plots = _PLOTS_IN_A_ROW if clearest["lag"] <= _PLOTS_IN_A_ROW else 2 * _PLOTS_IN_A_ROW
+    plots = figures.lag_plots(
+        portdep.prewhiten(follower),
+        portdep.prewhiten(leader),
+        min(n_plots, n_lags),
+        correlations=correlogram.values,
+    )
     return [
-        Chart(correlogram, f"The clearest lead. {_BANDS}"),
-        Chart(
-            figures.lag_plots(follower, leader, n_plots), "The follower against the leader's past."
-        ),
+        Chart(figures.correlogram(correlogram), f"The clearest lead. {_BANDS}"),
+        Chart(plots, "The follower against the leader's past. r is their correlation."),
     ]
 
 

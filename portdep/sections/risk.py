@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import cast
 
 import pandas as pd
 
 from portdep import figures
 from portdep._core.text import count, listing
 from portdep.data.period import When, span
-from portdep.figures.names import shortened
+from portdep.figures.names import group_titles, shortened
+from portdep.figures.risk import is_all_capital
+from portdep.portfolio.result import Diversification
 from portdep.sections.blocks import Block, Chart, Section, Table
 from portdep.sections.glossary import RISK_TITLES
-from portdep.sections.today import EQUAL_WEIGHTS
+from portdep.sections.today import EQUAL_WEIGHTS, capital_words
 from portdep.study.study import Study
 
 _LARGEST_NAMED = 3
+_MOST_WEIGHTS = 50  # One printed page. A longer list shows only its largest.
 _TRADE_TITLES = {"add": "Add", "top_up": "Top up", "trim": "Trim", "swap": "Swap"}
 
 
@@ -48,12 +52,15 @@ def holdings(study: Study) -> Section:
     """Every group and every holding, by its share of the risk. Those not covered come last."""
     result = study.diversification()
     uncovered = study.risk_model().book(study.weights, study.spec.nav).uncovered
+    titles = group_titles(result.by_asset)
     table = result.by_asset.drop(columns=["group", "capital_share"])
-    table = table.rename(columns={"name": "group"})
+    table = table.assign(name=table["name"].map(titles)).rename(columns={"name": "group"})
     if len(uncovered):
         table = pd.concat([table, uncovered.to_frame("weight").assign(group="Not covered")])
-    groups = result.by_group.set_index("name").rename_axis("group")
+    groups = result.by_group.set_index("name").rename(titles).rename_axis("group")
     groups = groups[["holdings", *groups.columns.drop("holdings")]]
+    if is_all_capital(result):
+        groups = groups.drop(columns="capital_share")
     shares = result.by_asset["risk_share"].loc[lambda share: share > 0]
     finding = f"The book has {count(len(table), 'position')}."
     if len(shares) > _LARGEST_NAMED:
@@ -61,7 +68,7 @@ def holdings(study: Study) -> Section:
         weight = result.by_asset["capital_share"][largest.index].sum()
         finding += (
             f" The largest risks are {listing(largest.index)}: {largest.sum():.0%} of the risk, "
-            f"on {weight:.0%} of the capital."
+            f"on {weight:.0%} of the {capital_words(result)}."
         )
     return Section(
         shortened(finding, table.index),
@@ -78,9 +85,21 @@ def track_record(study: Study) -> Section:
     result = study.track_record()
     if result.table.empty:
         return Section.of(result)
-    caption = "Each forecast uses only the rows before it. A dot is the month that followed."
+    caption = "Each forecast uses only what was known by then. A dot is the month that followed."
     chart = Chart(figures.track_record(result), caption)
     return Section.of(result, chart, Table("Past forecasts", result.table, 0))
+
+
+def _active_names(result: Diversification) -> pd.Index:
+    """A group with no sector is named by members, and the benchmark adds some to the book's."""
+    own = result.by_group["name"].map(group_titles(result.by_asset))
+    titles = result.active_by_group["name"].map(group_titles(result.active_by_asset))
+    names = []
+    for number, title in titles.items():
+        held = own.get(number, title)
+        is_same = cast(int, number) <= 0 or held.startswith(title) or title.startswith(held)
+        names.append(title if is_same else f"{title} (held: {held})")
+    return pd.Index(names, name="group")
 
 
 def active_risk(study: Study) -> Section:
@@ -88,11 +107,12 @@ def active_risk(study: Study) -> Section:
     if study.spec.benchmark is None:
         return Section("Choose a benchmark to see the tracking error, and where it comes from.")
     result = study.diversification()
-    groups = result.active_by_group.set_index("name").rename_axis("group")
+    groups = result.active_by_group.set_axis(_active_names(result)).drop(columns="name")
     holdings = result.active_by_asset.drop(columns=["group", "name"])
+    holdings = holdings.sort_values("active_risk_share", key=abs, ascending=False, kind="stable")
     tables = [
-        Table("Active risk by group", groups.drop(columns="holdings"), 8),
-        Table("Active risk by holding", holdings, 8),
+        Table("Active risk by group", groups.drop(columns="holdings")),
+        Table("Active risk by holding", holdings, 12),
     ]
     return Section(result.active_summary, tables, result=result)
 
@@ -104,7 +124,12 @@ def exposures(study: Study) -> Section:
     result = study.exposures()
     return Section.of(
         result,
-        Table("Betas, with standard errors", result.to_frame(), len(result.to_frame()), form=".2f"),
+        Table(
+            "Move for each 1% of a factor, ± its standard error",
+            result.to_frame(),
+            len(result.to_frame()),
+            form=".2f",
+        ),
     )
 
 
@@ -115,9 +140,10 @@ def replay(study: Study, periods: Sequence[tuple[When, When]] = ()) -> Section:
         return Section.of(result)
     columns = ["result", "estimated", "absent"] if result.table["absent"].any() else ["result"]
     worst_first = result.by_group.sort_values(result.by_group.columns[0])
+    worst_first = worst_first.rename(group_titles(study.diversification().by_asset))
     return Section.of(
         result,
-        Table("Stretches", result.table[columns]),
+        Table("Today's book, had it been held then", result.table[columns]),
         Table("Result by group", worst_first, 12, form="+.1%"),
         Table("Result by holding", result.by_asset, 0),
     )
@@ -153,7 +179,8 @@ def allocations(study: Study) -> Section:
     """Other allocations."""
     result = study.allocation()
     largest_first = (-result.weights.abs().max(axis=1)).argsort(kind="stable")
-    weights = Table("Weights", result.weights.iloc[largest_first], 10)
+    n_shown = len(result.weights) if len(result.weights) <= _MOST_WEIGHTS else 10
+    weights = Table("Weights", result.weights.iloc[largest_first], n_shown)
     return Section.of(result, Table("Tried on the past", result.table, kind="allocations"), weights)
 
 

@@ -1,6 +1,7 @@
 """Sections on today: the figures at a glance, the risk picture, the limits and the gaps."""
 
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 
 from portdep._core.labels import short_names
 from portdep._core.text import count, day, listing
-from portdep.figures.names import shortened
+from portdep.figures.names import group_titles, shortened
+from portdep.figures.risk import is_all_capital
 from portdep.figures.risk import risk_picture as draw_risk
 from portdep.monitor.limits import BREACHED, KEPT, UNCHECKED, Verdict, limits_sentence, verdicts
 from portdep.monitor.measuring import measure
@@ -21,15 +23,12 @@ from portdep.study.memo import remembered
 from portdep.study.study import Study
 
 EQUAL_WEIGHTS = "No weights were given, so all assets are held equally."
-RISK_CAPTION = (
-    "Each bar is a share of the book's risk, divided among its holdings. A bar that runs past its "
-    "diamond takes more of the risk than of the capital."
-)
 
 _PATH = "The line is today's holdings, month by month over the last year."
 _TILE_NAME = 44  # Characters: two lines of a tile.
 _REGIME_YEARS = 2
-_NAMED = 4  # Holdings in a sentence.
+_NAMED = 3  # Holdings in a sentence.
+_UNCOVERED_NAME = 56  # Characters. No picture or group helps to recognise these.
 STATUS_TITLES = {BREACHED: "Breached", UNCHECKED: "Cannot be checked", KEPT: "Kept"}
 LIMIT_TITLES = {
     "max_volatility": "Volatility",
@@ -62,18 +61,15 @@ class Largest:
         """With the share of the same members on each date."""
         held = book.by_asset[book.by_asset.index.isin(past.risk_shares.columns)]
         if not book.is_grouped:
-            return cls("holding", str(held.index[0]), past.risk_shares[held.index[0]])
+            return cls(
+                "holding",
+                shortened(str(held.index[0]), held.index),
+                past.risk_shares[held.index[0]],
+            )
         groups = book.by_group[book.by_group.index > 0]
         members = held.index[held["group"] == groups.index[0]]
         path = past.risk_shares[members].sum(axis=1, min_count=1)
-        return cls("group", shortened(groups["name"].iloc[0], held.index), path)
-
-
-def _brief(name: str) -> str:
-    """A name that fits a tile. A sector's list of members is the first thing to go."""
-    if len(name) > _TILE_NAME:
-        name = name.partition(" (")[0]
-    return short_names([name], _TILE_NAME)[0]
+        return cls("group", group_titles(book.by_asset)[groups["name"].iloc[0]], path)
 
 
 def _against_a_month_ago(path: "pd.Series[float]", form: str, when: str) -> str:
@@ -117,7 +113,8 @@ def at_a_glance(study: Study) -> Section:
     largest = Largest.of(book, past)
     meaning = f"The share of the book's risk that comes from one {largest.kind}."
     share = tile("largest_group", f"Largest {largest.kind}", largest.path, ".0%", meaning)
-    share = replace(share, detail=f"Of the risk: {_brief(largest.name)}. {share.detail}")
+    (name,) = short_names([largest.name], _TILE_NAME)
+    share = replace(share, detail=f"Of the risk: {name}. {share.detail}")
 
     notes = [EQUAL_WEIGHTS] if study.weights is None else []
     return Section.of(book, Tiles([volatility, tracking, bets, share]), notes=notes)
@@ -145,43 +142,67 @@ def regime_now(study: Study) -> Section:
     return Section.of(result, Tiles([tile]))
 
 
-def _most_out_of_line(book: Diversification) -> str:
-    parts = book.by_group.set_index("name") if book.is_grouped else book.by_asset
+def capital_words(book: Diversification) -> str:
+    """What ``capital_share`` is a share of."""
+    return "capital" if is_all_capital(book) else "gross exposure"
+
+
+def _largest_risks(book: Diversification) -> str:
+    parts = book.by_asset
+    if book.is_grouped:
+        parts = book.by_group.set_index("name").rename(group_titles(book.by_asset))
     parts = parts.dropna(subset="risk_share")
     if parts.empty:
         return "The holdings hedge each other exactly, so there is no risk to divide."
 
-    def shares(place: int) -> str:
-        part = parts.iloc[place]
-        return (
-            f"{part.name} carries {part['risk_share']:z.0%} of the risk on "
-            f"{part['capital_share']:.0%} of the capital."
-        )
+    def named(part: "pd.Series[Any]") -> str:
+        is_list = book.is_grouped and ", " in str(part.name) and "(" not in str(part.name)
+        return f"the group of {part.name}" if is_list else str(part.name)
 
-    sentences = [shares(0)]
-    if parts["risk_share"].iloc[-1].round(2) < 0:
-        hedge = parts.iloc[-1]
-        sentences.append(f"The largest hedge is {hedge.name}, at {hedge['risk_share']:.0%}.")
-    return shortened(" ".join(sentences), book.by_asset.index)
+    largest = parts.iloc[0]
+    sentence = (
+        f"The largest risk is {named(largest)}: {largest['risk_share']:z.0%} of the total, on "
+        f"{largest['capital_share']:.0%} of the {capital_words(book)}."
+    )
+    hedge = parts.iloc[-1]
+    if round(hedge["risk_share"], 2) < 0:
+        sentence += (
+            f" The largest hedge is {named(hedge)}, which takes off {-hedge['risk_share']:.0%}."
+        )
+    return shortened(sentence, book.by_asset.index)
 
 
 def risk_picture(study: Study) -> Section:
     """The risk by group and by holding, in one picture."""
     book = study.diversification()
-    chart = Chart(draw_risk(book), RISK_CAPTION)
+    caption = (
+        "A coloured bar is a share of the risk, split by holding. The grey line under it is its "
+        f"share of the {capital_words(book)}."
+    )
+    if (book.by_asset["risk_share"] < 0).any():
+        caption += " Hedges run to the left."
+    chart = Chart(draw_risk(book), caption)
     notes = [EQUAL_WEIGHTS] if study.weights is None else []
-    return Section(_most_out_of_line(book), [chart], notes, book)
+    return Section(_largest_risks(book), [chart], notes, book)
 
 
 @remembered
-def _verdicts(study: Study, today: Any) -> list[Verdict]:
+def _verdicts(study: Study, today: date) -> list[Verdict]:
     """`today` is only a key, since the age of prices is one of the limits."""
-    return verdicts(study, measure(study, None, 0, with_regime=False))
+    run = measure(study, None, 0, with_regime=False)
+    # A group goes by the name that it has in the book's other sections.
+    by_asset = study.diversification().by_asset
+    titles = by_asset["name"].map(group_titles(by_asset)).rename(str)
+    groups = []
+    for group in run.groups:
+        held = titles[titles.index.isin(group.members)]
+        groups.append(replace(group, name=held.iloc[0]) if len(held) else group)
+    return verdicts(study, replace(run, groups=groups))
 
 
 def standing(study: Study) -> list[Verdict]:
     """The verdict on each limit, the breached ones first."""
-    found = _verdicts(study, pd.Timestamp.now().date()) if study.spec.limits.plain() else []
+    found = _verdicts(study, date.today()) if study.spec.limits.plain() else []
     return sorted(found, key=lambda verdict: list(STATUS_TITLES).index(verdict.status))
 
 
@@ -210,8 +231,8 @@ def not_covered(study: Study) -> Section:
         return weights.sort_values(key=abs, ascending=False, kind="stable")
 
     def named(weights: "pd.Series[float]") -> str:
-        sizes = (f"{name} ({weight:.1%})" for name, weight in weights.items())
-        return shortened(listing(sizes, _NAMED), [*book.weights.index, *book.uncovered.index])
+        names = zip(short_names(weights.index, _UNCOVERED_NAME), weights, strict=True)
+        return listing((f"{name} ({weight:.1%})" for name, weight in names), _NAMED)
 
     missing = largest_first(book.uncovered)
     stale = largest_first(book.weights[stopped.index])

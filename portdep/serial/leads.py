@@ -1,18 +1,23 @@
 """Who leads whom."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from portdep._core.arrays import MIN_OVERLAP
+from portdep._core.arrays import MIN_OVERLAP, TINY
 from portdep._core.options import probability, whole_number
 from portdep._core.results import Result
 from portdep._core.text import count
 from portdep._stats.lags import significant_leads
+from portdep._stats.moments import centred
 from portdep.data.checks import name_order
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.series import without_walks
+from portdep.serial.correlogram import Correlogram, ccf
+from portdep.serial.covariance import two_series
+from portdep.serial.whitening import prewhiten
 
 _DEFAULT_LAG = 5  # A week of trading days.
 _LONGEST_LAG = 1000  # Bounds the work, since each lag costs several products of the whole table.
@@ -40,7 +45,7 @@ class LeadLag(Result):
     def summary(self) -> str:
         """The clearest lead, and how many there are."""
         reach = count(self.max_lag, self.unit)
-        scope = f"up to {reach}, at a false-discovery rate of {100 * self.level:g}%"
+        scope = f"up to {reach}, allowing {100 * self.level:g}% of the finds to be false"
         if self.pairs.empty:
             return f"None of the {count(self.n_assets, 'asset')} leads another by {scope}."
         first = self.pairs.iloc[0]
@@ -54,6 +59,29 @@ class LeadLag(Result):
     def to_frame(self) -> pd.DataFrame:
         """The pairs."""
         return self.pairs
+
+
+def lead_correlogram(
+    follower: "pd.Series[float]", leader: "pd.Series[float]", max_lag: int
+) -> Correlogram:
+    """The cross-correlation of two whitened series, with the values that `lead_lag` reports.
+
+    `ccf` divides by the size of all the rows, which shrinks a lag that gaps take rows from. Here
+    each lag is divided by the size of its own rows, and so is its band.
+    """
+    x = prewhiten(follower)
+    y = prewhiten(leader)
+    result = ccf(x, y, max_lag)
+    lags = result.values.index
+    sums = []
+    norms = []
+    for lag in lags:
+        later, earlier = pd.concat([x, y.shift(lag)], axis=1).dropna().to_numpy().T
+        sums.append(later @ earlier)
+        norms.append(max(np.linalg.norm(later) * np.linalg.norm(earlier), TINY))
+    whole_norm = np.linalg.norm(centred(two_series(x, y).to_numpy()), axis=0).prod()
+    values = pd.Series(np.divide(sums, norms), lags, name=result.values.name)
+    return replace(result, values=values, band=(result.band * whole_norm / norms).clip(upper=1))
 
 
 def lead_lag(
