@@ -1,6 +1,13 @@
 """Read files as people save them.
 
-`grid` turns any file into cells of text. `layout` finds the table in them, `columns` chooses its
-series, `dates` and `numbers` parse them, and `meaning` tells prices from returns. `series` takes
-one file through these steps, and `reading` joins files. `holdings` reads portfolios from a grid.
+`containers` turns any file into a `grid` of text cells, and `tables` splits a grid into its tables.
+`holdings` reads portfolios from those, and `matrix` a matrix. A history takes these steps, which
+`series` runs for one file and `reading` for many:
+
+1. `layout` finds each table's header and dates, with `stamps`, and `picking` takes the right table.
+2. `columns` chooses the series: by their `fields`, their `contents` and any `blocks` of own dates.
+3. `numbers`, `dates` and `months` parse the cells, and `arranging` gives each date a row.
+4. `meaning` and `yields` tell prices, returns and yields apart.
+
+`mistaken` and `quotes` refuse what only looks like a history of several assets.
 """

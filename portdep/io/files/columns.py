@@ -1,15 +1,19 @@
 """Choose the columns that hold the series, and name them."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
-
-import numpy as np
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
 from portdep.io.files import words
-from portdep.io.files.dates import SPELLED, without_time
+from portdep.io.files.blocks import blocks_of
+from portdep.io.files.contents import (
+    data_columns,
+    holds_text,
+    supplied_header,
+    wordy_columns,
+)
+from portdep.io.files.dates import without_time
 from portdep.io.files.fields import (
     are_one_asset,
     assets_and_fields,
@@ -17,19 +21,13 @@ from portdep.io.files.fields import (
     has_values,
     named,
 )
-from portdep.io.files.grid import spread
-from portdep.io.files.layout import LEADING_COLUMNS, SAMPLED_ROWS, Located
+from portdep.io.files.layout import LEADING_COLUMNS, Located
 from portdep.io.files.mistaken import check_not_holdings
-from portdep.io.files.numbers import is_missing, is_number, matches, parse_numbers
 from portdep.io.files.options import Options, option
 from portdep.io.files.sources import NotHereError
 from portdep.io.files.stamps import MOST_REPEATED, without_count
 
 _MOST_MONTH_COLUMNS = 14  # Twelve months, and a couple of totals.
-_GLANCED_ROWS = 8  # Of every column, for words. Only a column that shows some is searched further.
-_IN_RANGE = 0.95  # Of the rows, in which the high and low enclose the rest. A few are bad ticks.
-_RANGE_IN_MOVES = 10  # A day's range is a few of its moves. Two assets' prices are further apart.
-_NO_NAME = re.compile(r"|Unnamed: \d+|index|#|No\.?")
 
 
 @dataclass(frozen=True)
@@ -66,28 +64,6 @@ class Columns:
             )
 
 
-def _holds_text(table: Located, position: int) -> bool:
-    cells = table.grid.take(spread(table.rows, SAMPLED_ROWS), [position])
-    is_letter = matches(cells, "^[A-Ea-e]$")  # It marks a missing value, but can be a ticker too.
-    present = cells.filter(~is_missing(cells) | is_letter)
-    return len(present) > 0 and is_number(present).mean() < 0.5
-
-
-def _wordy_columns(table: Located, positions: list[int]) -> list[int]:
-    """The columns that have words and no number or date, such as remarks or a failed request."""
-    glance = table.grid.take(spread(table.rows, _GLANCED_ROWS), positions)
-    has_words = matches(glance, r"^[^-+.\d]").reshape(-1, len(positions)).any(axis=0)
-    wordy = []
-    for position in np.array(positions)[has_words].tolist():
-        cells = table.grid.take(table.rows, [position])
-        cells = cells.filter(~is_missing(cells))
-        if not len(cells) or is_number(cells[:1])[0]:
-            continue
-        if not (is_number(cells) | matches(cells, rf"^[-+]?\d|{SPELLED}")).any():
-            wordy.append(position)
-    return wordy
-
-
 def _position_of(titles: dict[int, str], wanted: str) -> int | None:
     """The column with this header, or else with this number, counted from 1."""
     place = named(list(titles.values()), wanted)
@@ -118,7 +94,7 @@ def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> 
     if place is not None:
         position = list(titles)[place]
         # "Stock" or "Fund" can also be the name of an asset in a wide table.
-        if is_long or _holds_text(table, position):
+        if is_long or holds_text(table, position):
             return position
         is_sure = words.key(titles[position]) in words.SURELY_TICKER
         if is_sure and table.column(position).nunique() == 1:
@@ -126,7 +102,7 @@ def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> 
     # Assets that are stamped at different hours repeat their days, though not their stamps.
     days = without_time(dates)
     if is_long or days.duplicated().mean() > MOST_REPEATED:
-        texts = [place for place in list(titles)[:LEADING_COLUMNS] if _holds_text(table, place)]
+        texts = [place for place in list(titles)[:LEADING_COLUMNS] if holds_text(table, place)]
         # A currency or a sector tells fewer rows apart than the ticker does.
         repeated = {place: (days + table.column(place)).duplicated().mean() for place in texts}
         best = min(repeated, key=repeated.__getitem__, default=None)
@@ -137,66 +113,10 @@ def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> 
     return None
 
 
-def _is_margin(table: Located, position: int) -> bool:
-    """Whether a column with no name is empty, or holds the row numbers that pandas and R add."""
-    cells = table.column(position)
-    if (cells == "").all():
-        return True
-    is_before_dates = position < table.date_columns[0]
-    return is_before_dates and cells.is_unique and bool(cells.str.fullmatch(r"\d+").all())
-
-
-def _data_columns(table: Located) -> list[int]:
-    """The columns other than the dates and margins."""
-    header = table.headers[0] if table.headers else [""] * table.grid.width
-    of_dates = {*table.date_columns, *table.parts.values()}
-    positions = []
-    for position, title in enumerate(header):
-        if position in of_dates:
-            continue
-        if _NO_NAME.fullmatch(title):
-            is_spare = _is_margin(table, position)
-        else:
-            is_spare = words.key(title) in words.DATE and _restates_dates(table, position)
-        if not is_spare:
-            positions.append(position)
-    if not positions:
-        raise NotHereError("It has dates but no values.")
-    return positions
-
-
-def _restates_dates(table: Located, position: int) -> bool:
-    cells = table.column(position)
-    return cells.equals(table.column(table.date_column)) or bool(
-        cells.str.fullmatch(r"\d{8,}").all()
-    )
-
-
-def _supplied_header(table: Located, positions: list[int], options: Options) -> list[str]:
-    """Headers for a table with none: its columns' numbers, and the names of a quote's four."""
-    header = [str(position + 1) for position in positions]
-    numeric = [position for position in positions if not _holds_text(table, position)]
-    if options.column is not None or len(numeric) < 4:
-        return header
-    rows = spread(table.rows, SAMPLED_ROWS)
-    four = parse_numbers(
-        table.grid, rows, numeric[:4], decimal=options.decimal, place=lambda _: "With no header"
-    ).values
-    in_range = (four[:, 1] == four.max(axis=1)) & (four[:, 2] == four.min(axis=1))
-    # Four assets could stay in this order too, but would neither cross nor be close together.
-    open_, high, low, close = four.T
-    crosses = (open_ >= close).any() and (open_ <= close).any()
-    is_narrow = np.median(high - low) < np.median(np.abs(np.diff(close))) * _RANGE_IN_MOVES
-    if in_range.mean() >= _IN_RANGE and (crosses or is_narrow):
-        for position, field in zip(numeric, ["open", "high", "low", "close"], strict=False):
-            header[positions.index(position)] = field
-    return header
-
-
 def _headers_over(table: Located, positions: list[int], options: Options) -> list[list[str]]:
     """The header rows of some columns, nearest first. Unless a column is named, none is blank."""
     if not table.headers:
-        return [_supplied_header(table, positions, options)]
+        return [supplied_header(table, positions, options)]
     headers = [[row[position] for position in positions] for row in table.headers]
     if not all(headers[0]) and all(headers[-1]):  # The nearer row holds units, for some columns.
         return headers[1:]
@@ -227,7 +147,7 @@ def _long(table: Located, titles: dict[int, str], ticker: int, options: Options)
     if options.column is None:
         check_not_holdings(list(others.values()), table.column(ticker))
         if len(others) <= LEADING_COLUMNS:
-            others = {key: title for key, title in others.items() if not _holds_text(table, key)}
+            others = {key: title for key, title in others.items() if not holds_text(table, key)}
     if not others:
         raise NotHereError("It has dates but no values.")
     position = _value_columns(others, options)[0]
@@ -275,56 +195,23 @@ def _wide(positions: list[int], headers: list[list[str]]) -> Columns:
     return Columns("wide", list(names), list(names.values()), ignored=tuple(ignored))
 
 
-def _block_title(table: Located, start: int, stop: int) -> str:
-    """The name over a date column or its values that is not a word for either."""
-    for row in reversed(table.headers):
-        for cell in row[start:stop]:
-            key = words.key(without_count(cell))
-            if not _NO_NAME.fullmatch(cell) and key not in words.DATE and key not in words.FIELD:
-                return cell
-    return ""
-
-
-def _only_holds_a_name(table: Located, position: int) -> bool:
-    """Whether the column before a date column has no values, so that a name over it looks ahead."""
-    if position < 0 or position - 1 in table.date_columns or not table.headers:
-        return False
-    is_field = words.key(table.headers[0][position]) in words.FIELD
-    return not is_field and bool((table.column(position) == "").all())
-
-
 def _with_own_dates(table: Located, positions: list[int], name: str, options: Options) -> Columns:
     """The columns of a table in which each date column belongs to the columns beside it."""
-    dated = table.date_columns
-    leading = [column - 1 for column in dated if _only_holds_a_name(table, column - 1)]
-    positions = [position for position in positions if position not in leading]
-    if not positions:
-        raise NotHereError("It has dates but no values.")
-    dates_follow = positions[-1] < dated[-1] and positions[0] < dated[0]
-    if not table.headers or (positions[0] < dated[0] and not dates_follow):
-        raise InputError(
-            "It has several date columns. Put each before its values, under the asset's name."
-        )
-    if dates_follow:
-        starts = [0, *(column + 1 for column in dated[:-1])]
-    else:
-        starts = [column - 1 if column - 1 in leading else column for column in dated]
-    blocks = np.searchsorted(starts, positions, side="right") - 1
+    blocks = blocks_of(table, positions)
+    positions = list(blocks)
     lower = [table.headers[0][position] for position in positions]
     fields = [without_count(title) for title in lower]
     if all(lower) and len(set(lower)) == len(lower) and not has_values(fields, options.column):
         pairs = assets_and_fields([lower], options.column)
         columns = _wide_by_field(positions, pairs, options) if pairs else _wide(positions, [lower])
     else:
-        stops = [*starts[1:], table.grid.width]
-        titles = [_block_title(table, *span) for span in zip(starts, stops, strict=True)]
-        assets = [titles[block] or f"{name} {block + 1}" for block in blocks]
+        assets = [title or f"{name} {number + 1}" for number, title in blocks.values()]
         if len(set(assets)) == len(assets) and options.column is None:
             columns = Columns("wide", positions, assets, fields[0])
         else:
             kept = fields if has_values(fields, options.column) else lower
             columns = _wide_by_field(positions, list(zip(assets, kept, strict=True)), options)
-    dated_by = [dated[blocks[positions.index(position)]] for position in columns.positions]
+    dated_by = [table.date_columns[blocks[position][0]] for position in columns.positions]
     return replace(columns, dated_by=tuple(dated_by))
 
 
@@ -355,17 +242,17 @@ def _of_numbers(table: Located, positions: list[int], name: str, options: Option
 
 def choose_columns(table: Located, name: str, options: Options) -> Columns:
     """Work out the layout. An asset that the file does not name is called `name`."""
-    positions = _data_columns(table)
+    positions = data_columns(table)
     titles = dict(zip(positions, _headers_over(table, positions, options)[0], strict=True))
     # A separator inside a number pushes the rest of its row past the header.
-    overflows = not titles[positions[-1]] and not _holds_text(table, positions[-1])
+    overflows = not titles[positions[-1]] and not holds_text(table, positions[-1])
     if overflows and options.column is None and len(table.date_columns) == 1:
         _check_named(titles)
     ticker = _ticker_column(table, titles, options) if len(table.date_columns) == 1 else None
     if ticker is not None:
         return _long(table, titles, ticker, options)
 
-    wordy = _wordy_columns(table, positions)
+    wordy = wordy_columns(table, positions)
     numeric = [position for position in positions if position not in wordy]
     if not numeric:
         raise NotHereError("It has dates and words, but no numbers.")

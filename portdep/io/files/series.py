@@ -4,25 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from portdep._core.arrays import Floats, Ints
 from portdep._core.errors import InputError
-from portdep._core.text import count, day, listing
+from portdep._core.text import count, listing
 from portdep.data.clocks import on_whole_days
+from portdep.io.files.arranging import arrange, dated_values
 from portdep.io.files.columns import Columns, choose_columns
 from portdep.io.files.dates import parse_dates
-from portdep.io.files.grid import Grid, check_cells
+from portdep.io.files.grid import Grid
 from portdep.io.files.layout import Located, lines
 from portdep.io.files.meaning import meaning_of
 from portdep.io.files.mistaken import with_few_dates
-from portdep.io.files.numbers import Numbers, matches, parse_numbers
+from portdep.io.files.numbers import Numbers, parse_numbers
 from portdep.io.files.options import DATE_ORDERS, DECIMALS, LAYOUTS, VALUES, Options, option
 from portdep.io.files.picking import FEWEST_ROWS, series_tables
 from portdep.io.files.quotes import check_not_one_quote
 from portdep.io.files.sources import NotHereError
-from portdep.io.files.stamps import MOST_REPEATED
-from portdep.io.files.words import spellings_merged
 from portdep.io.files.yields import check_titles, in_percent, yield_columns
 
 # What Kenneth French's library, CRSP and others write for a missing value.
@@ -44,19 +42,6 @@ class FileContents:
     how: str
     skipped: list[str]
     tables: str = ""
-
-
-@dataclass(frozen=True)
-class _Cells:
-    """Values with the date of each row, and its ticker if the columns are not the assets.
-
-    The dates and tickers are indexed by their rows in the file.
-    """
-
-    values: Floats
-    dates: "pd.Series[str]"
-    pattern: str
-    tickers: "pd.Series[str] | None"
 
 
 def _numbers(table: Located, columns: Columns, rows: Ints, options: Options) -> Numbers:
@@ -98,63 +83,6 @@ def _check_percent_signs(numbers: Numbers, rows: Ints) -> None:
         )
 
 
-def _respelled(tickers: "pd.Series[str]", dates: pd.DatetimeIndex) -> "pd.Series[str]":
-    """Merge spellings of a ticker, unless two share a date. Case can matter, as in RDSa."""
-    merged = spellings_merged(tickers)
-    if merged.nunique() == tickers.nunique():
-        return tickers
-    return tickers if pd.MultiIndex.from_arrays([dates, merged]).has_duplicates else merged
-
-
-def _collapse(
-    values: Floats, keys: Ints, rows: Ints, dates: pd.DatetimeIndex
-) -> tuple[Floats, Ints, Ints]:
-    """Sort rows by key, and merge those with one key if they agree.
-
-    Gives the values, their keys, and the rows of the file that only repeated others.
-    """
-    order = np.argsort(keys, kind="stable")
-    firsts = np.flatnonzero(np.r_[True, np.diff(keys[order]) != 0])
-    distinct = keys[order[firsts]]
-    repeats = np.sort(rows[np.delete(order, firsts)])
-    if not (np.diff(order) > 0).all():  # A large table that is in order is not copied.
-        values = values[order]
-    if not len(repeats):
-        return values, distinct, repeats
-    high = np.fmax.reduceat(values, firsts)
-    low = np.fmin.reduceat(values, firsts)
-    clashes = distinct[(high > low).any(axis=1)]
-    if len(clashes):
-        same = np.flatnonzero(keys == clashes[0])
-        remedy = "Keep the right one."
-        if len(repeats) > max(1, MOST_REPEATED * len(rows)):
-            remedy = (
-                f"If the rows are of several assets, name their column. {option('ticker_column')}"
-            )
-        raise InputError(
-            f"{day(dates[same[0]])} has different values on {lines(rows[same])}. {remedy}"
-        )
-    return high, distinct, repeats
-
-
-def _arrange(cells: _Cells, dates: pd.DatetimeIndex, columns: Columns) -> tuple[pd.DataFrame, Ints]:
-    """A row per date and a column per asset, and the file's rows that only repeated others."""
-    values = cells.values
-    rows = cells.dates.index.to_numpy()
-    days = dates.unique().sort_values()
-    day_codes = days.get_indexer(dates)
-    if cells.tickers is None:
-        values, _, repeats = _collapse(values, day_codes, rows, dates)
-        return pd.DataFrame(np.asfortranarray(values), days, columns.names, copy=False), repeats
-    codes, names = pd.factorize(_respelled(cells.tickers, dates))
-    check_cells(len(days) * len(names))
-    places = day_codes * len(names) + codes
-    values, filled, repeats = _collapse(values, places, rows, dates)
-    wide = np.full((len(days), len(names)), np.nan)
-    wide.ravel()[filled] = values[:, 0]
-    return pd.DataFrame(wide, days, names, copy=False), repeats
-
-
 def _how(grid: Grid, columns: Columns, date_order: str, decimal: str) -> list[str]:
     """The choices that were made in reading a file, in words."""
     choices = [
@@ -180,29 +108,6 @@ def _with_tickers(table: Located, columns: Columns) -> Located:
     unnamed = table.rows[~is_named]
     skipped = [*table.skipped, f"{count(len(unnamed), 'row')} with no ticker ({lines(unnamed)})"]
     return replace(table, rows=table.rows[is_named], skipped=skipped)
-
-
-def _stacked(table: Located, columns: Columns, values: Floats) -> _Cells:
-    """Columns that have dates of their own, one under another as in a long table."""
-    dates = pd.concat([table.column(position) for position in columns.dated_by])
-    tickers = pd.Series(np.repeat(columns.names, len(values)), dates.index, dtype="str")
-    stacked = values.reshape(-1, 1, order="F")
-    is_dated = matches(pa.array(dates), table.date_pattern)
-    # A spreadsheet pads a short history with zeros under blank dates.
-    stray = np.flatnonzero(~is_dated & (np.abs(stacked[:, 0]) > 0))
-    if len(stray):
-        raise InputError(
-            f"Line {dates.index[stray[0]] + 1}: {tickers.iloc[stray[0]]} has a value but no date. "
-            "Correct it, or remove it."
-        )
-    return _Cells(stacked[is_dated], dates[is_dated], table.date_pattern, tickers[is_dated])
-
-
-def _cells(table: Located, columns: Columns, values: Floats) -> _Cells:
-    if columns.dated_by:
-        return _stacked(table, columns, values)
-    tickers = None if columns.ticker_column is None else table.column(columns.ticker_column)
-    return _Cells(values, *table.date_cells(), tickers)
 
 
 def _interpreted(
@@ -238,12 +143,12 @@ def _read_table(located: Located, name: str, options: Options) -> FileContents:
     if np.isnan(numbers.values).all():
         raise NotHereError("It has dates but no values.")
 
-    cells = _cells(located, columns, numbers.values)
+    cells = dated_values(located, columns, numbers.values)
     present = ~np.isnan(cells.values)
     dates, order = parse_dates(
         cells.dates, cells.pattern, options.date_order, cells.tickers, present
     )
-    table, repeats = _arrange(cells, dates, columns)
+    table, repeats = arrange(cells, dates, columns)
     if cells.tickers is None:
         table = on_whole_days(table)
     if len(repeats):
