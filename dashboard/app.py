@@ -1,5 +1,6 @@
 """The application factory."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,18 @@ from dash import Dash
 from portdep import Study
 from portdep.data.dataset import Returns
 
-from . import access, downloads, panels, shell, uploads
-from .controls import SETTINGS
+from . import access, actions, downloads, panels, shell
+from .site import Site
+from .store import FolderStore, Store, default_folder
 from .views import VIEWS
-from .workspace import Workspace
 
 _CACHE_BYTES = 2**31
 
 
-def default_settings(study: Study) -> dict[str, str]:
-    """The settings of a URL that names none."""
-    defaults = {name: setting.default(study.spec) for name, setting in SETTINGS.items()}
-    return defaults | {"view": VIEWS[0].name}
+def _store_of(store: bool | str | os.PathLike[str]) -> Store:
+    if store is False:
+        return Store()
+    return FolderStore(default_folder() if store is True else Path(store))
 
 
 def create_app(
@@ -30,13 +31,14 @@ def create_app(
     *,
     settings: Mapping[str, str | None] | None = None,
     token: str | None = None,
+    store: bool | str | os.PathLike[str] = True,
 ) -> Dash:
     """Make a dashboard, to pass to `serve`.
 
     Parameters
     ----------
     returns : DataFrame, Dataset or Study
-        What every browser sees until it uploads its own. A Study's choices become the defaults.
+        What every browser sees until it brings its own. A Study's choices become the defaults.
     weights, sectors : optional
         As for `Study`.
     settings : mapping, optional
@@ -44,6 +46,9 @@ def create_app(
     token : str, optional
         A secret that a browser must bring once, as ``?token=``. Without one, only this machine is
         served.
+    store : bool or path
+        Where each browser's uploads and edits are kept: by default in the user's data folder, and
+        with False in memory only.
 
     Returns
     -------
@@ -56,13 +61,8 @@ def create_app(
     # changes on disk cannot come to differ between two cards.
     _ = base.reading_notes, base.native
     base.memo = base.memo.bounded(_CACHE_BYTES)
-    store = uploads.Uploads()
-    defaults = default_settings(base)
-    defaults |= {name: value for name, value in (settings or {}).items() if value}
-
-    def workspace_of(chosen: Mapping[str, Any]) -> Workspace:
-        texts = {name: str(chosen.get(name, default)) for name, default in defaults.items()}
-        return Workspace(base, store, access.visitor(), texts)
+    chosen = {name: value for name, value in (settings or {}).items() if value}
+    site = Site(base, _store_of(store), {"view": VIEWS[0].name} | chosen)
 
     app = Dash(
         __name__,
@@ -72,9 +72,10 @@ def create_app(
         suppress_callback_exceptions=True,
         enable_mcp=False,
     )
-    app.layout = shell.layout(VIEWS, defaults)
+    app.layout = shell.layout(VIEWS, site.defaults)
     access.protect(app, token)
-    uploads.register(app, store)
-    for part in (shell, panels, downloads):
-        part.register(app, VIEWS, workspace_of)
+    shell.register(app, VIEWS, site)
+    panels.register(app, VIEWS, site)
+    actions.register(app.server, site)
+    downloads.register(app.server, VIEWS, site)
     return app

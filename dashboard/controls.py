@@ -9,15 +9,16 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from portdep import DENOISERS, FREQUENCIES, LINKAGES, MEASURES, InputError, Spec
+from portdep import FREQUENCIES, LINKAGES, MEASURES, InputError, Spec
 from portdep._core.options import choose
-from portdep.io.files import options
-from portdep.portfolio.model import RISK_METHODS
+from portdep.report.page import CHAPTERS
+from portdep.sections.glossary import DENOISER_TITLES, RISK_TITLES
 from portdep.study.inputs import Names
 
-Widget = Callable[..., Any]
+Widget = partial[Any]
 
 _MOST_DIGITS = 8
+BETWEEN_NAMES = "|"  # In a setting that holds several. A fund's name may have a comma.
 
 
 def whole(text: str) -> int | None:
@@ -32,6 +33,10 @@ def _amount(text: str) -> float:
     if not re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", text.replace(" ", "")):
         raise InputError(f"{text!r} is not an amount. Write it without commas, such as 2500000.")
     return float(text.replace(" ", ""))
+
+
+def _names(text: str) -> Names:
+    return Names(tuple(text.split(BETWEEN_NAMES)))
 
 
 @dataclass(frozen=True)
@@ -68,20 +73,29 @@ class Setting:
         if self.values is not None:
             return next(text for text, meaning in self.values.items() if meaning == value)
         if isinstance(value, Names):
-            return ", ".join(map(str, value.names))
-        is_file = self.read == Names.of  # A blank then keeps the server's own.
+            return BETWEEN_NAMES.join(map(str, value.names))
+        is_file = self.read is _names  # A blank then keeps the file.
         return "" if value is None or is_file else str(value)
 
-    def control(self, value: str, assets: Iterable[object]) -> html.Div:
+    def control(self, text: str) -> html.Div:
         """Its control, which the page keeps in step with the URL."""
         assert self.widget is not None
-        names = {"data": [str(asset) for asset in assets]} if self.widget is ASSET else {}
-        identity = {"setting": self.name}
-        widget = self.widget(id=identity, label=self.label, value=value, size="xs", **names)
-        return html.Div(widget, title=self.meaning)
+        value: Any = text
+        if self.widget.func is dmc.MultiSelect:
+            value = text.split(BETWEEN_NAMES) if text else []
+        options: dict[str, Any] = {"id": {"setting": self.name}, "label": self.label, "size": "xs"}
+        if self.lists_assets:  # Until the data is read, only its own value is known.
+            options["data"] = text.split(BETWEEN_NAMES) if text else []
+        return html.Div(self.widget(value=value, **options), title=self.meaning)
+
+    @property
+    def lists_assets(self) -> bool:
+        """Whether its control offers the names of the assets."""
+        return self.widget is not None and "searchable" in self.widget.keywords
 
 
-def _select(titles: Mapping[str, str], width: int, blank: str | None = None) -> Widget:
+def select(titles: Mapping[str, str], width: int, blank: str | None = None) -> Widget:
+    """A choice among some values, shown by their titles."""
     return partial(
         dmc.Select,
         data=[{"value": value, "label": label} for value, label in titles.items()],
@@ -94,9 +108,8 @@ def _select(titles: Mapping[str, str], width: int, blank: str | None = None) -> 
 
 
 def _number(blank: str) -> Widget:
-    return partial(
-        dmc.NumberInput, min=1, allowDecimal=False, allowNegative=False, placeholder=blank, w=78
-    )
+    """It is taken on Enter or on leaving, so that 12 is never first a 1."""
+    return partial(_text(blank, 78), inputProps={"inputMode": "numeric"})
 
 
 def _text(blank: str, width: int = 104) -> Widget:
@@ -107,47 +120,67 @@ def _titled(names: Iterable[str]) -> dict[str, str]:
     return {name: name.capitalize() for name in names}
 
 
-ASSET = partial(
-    dmc.Select,
-    searchable=True,
-    clearable=True,
-    limit=50,
-    placeholder="Type a name",
-    w=130,
-    selectFirstOptionOnChange=True,
-)
+def _date(name: str, blank: str) -> Widget:
+    """A date to type, with a calendar to pick it from."""
+    label: dict[str, Any] = {"aria-label": f"Pick the {name} date"}
+    calendar = dmc.Popover(
+        [
+            dmc.PopoverTarget(html.Button(className="calendar", **label)),
+            dmc.PopoverDropdown(dmc.DatePicker(id={"calendar": name}, size="xs")),
+        ],
+        id={"popover": name},
+        trapFocus=True,
+        returnFocus=True,
+        shadow="md",
+    )
+    return partial(_text(blank, 122), rightSection=calendar, rightSectionPointerEvents="all")
+
+
+_SEARCH = {
+    "searchable": True,
+    "clearable": True,
+    "filter": {"function": "exactFirst"},
+    "selectFirstOptionOnChange": True,
+    "nothingFoundMessage": "No such asset",
+    "comboboxProps": {"width": "max-content", "position": "bottom-start"},
+}
+_ASSET = partial(dmc.Select, placeholder="Type a name", w=150, **_SEARCH)
+_ASSETS = partial(dmc.MultiSelect, placeholder="Type names", miw=220, **_SEARCH)
 _MEASURES = {name: measure.title for name, measure in MEASURES.items()}
-_SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar"}
-_DATE = _text("YYYY-MM-DD")
+_CHAPTERS = [{"value": name, "label": chapter.title} for name, chapter in CHAPTERS.items()]
 
 _OF_THE_SPEC = [
     Setting(
-        "start", "From", "The first year, month or day to use, or 3y, 6m or ytd.", _DATE, "start"
+        "start",
+        "From",
+        "A year, a month or a day, year first, or 3y, 6m or ytd.",
+        _date("start", "The start"),
+        "start",
     ),
-    Setting("end", "To", "The last year, month or day to use.", _DATE, "end"),
+    Setting("end", "To", "A year, a month or a day, year first.", _date("end", "The end"), "end"),
     Setting(
         "frequency",
         "Frequency",
         "Auto is the data's own, or weekly if closing hours differ.",
-        _select(_titled(FREQUENCIES), 104, "Auto"),
+        select(_titled(FREQUENCIES), 104, "Auto"),
         "frequency",
     ),
     Setting(
         "clean",
         "Bad prices",
         "Bad ticks and stale prices.",
-        _select({"yes": "Treat as missing", "no": "Keep"}, 140),
+        select({"yes": "Treat as missing", "no": "Keep"}, 140),
         "clean",
         {"yes": True, "no": False},
     ),
     Setting(
-        "measure", "Measure", "How two assets are compared.", _select(_MEASURES, 196), "measure"
+        "measure", "Measure", "How two assets are compared.", select(_MEASURES, 196), "measure"
     ),
     Setting(
         "linkage",
         "Linkage",
-        "How the tree joins its branches.",
-        _select(_titled(LINKAGES), 100),
+        "How the tree joins its branches. By default each group is one branch.",
+        select(_titled(LINKAGES), 110, "By group"),
         "linkage",
     ),
     Setting(
@@ -162,7 +195,7 @@ _OF_THE_SPEC = [
         "market",
         "Market",
         "Take the common move out, to see sectors better.",
-        _select(_titled(["keep", "remove"]), 92),
+        select(_titled(["keep", "remove"]), 92),
         "remove_market",
         {"keep": False, "remove": True},
     ),
@@ -170,57 +203,63 @@ _OF_THE_SPEC = [
         "by",
         "Divide risk by",
         "The groups found in the data, or the sectors that were given.",
-        _select(_titled(["groups", "sectors"]), 100),
+        select(_titled(["groups", "sectors"]), 100),
         "group_by",
     ),
     Setting(
         "risk",
-        "Covariance",
+        "Risk is",
         "Next month's forecast, or the whole period's as it was or denoised.",
-        _select({name: name for name in RISK_METHODS}, 150),
+        select(RISK_TITLES, 230),
         "method",
     ),
     Setting(
-        "nav", "Capital", "What market values are shares of.", _text("Auto"), "nav", read=_amount
+        "nav",
+        "Capital",
+        "What market values are shares of.",
+        _text("Auto", 120),
+        "nav",
+        read=_amount,
     ),
-    Setting(
-        "benchmark", "Benchmark", "An asset of the data.", _text("None"), "benchmark", read=Names.of
-    ),
+    Setting("benchmark", "Benchmark", "An asset of the data.", _ASSET, "benchmark", read=_names),
     Setting(
         "factors",
         "Factors",
-        "Assets of the data, with commas.",
-        _text("None", 170),
+        "Assets of the data.",
+        _ASSETS,
         "factors",
-        read=Names.of,
+        read=_names,
     ),
     Setting(
         "method",
         "Denoiser",
-        "Auto is blend, or the winner where denoisers are compared.",
-        _select({name: name for name in DENOISERS}, 170, "Auto"),
+        "The method that takes the noise out. The default is the one that did best.",
+        select(DENOISER_TITLES, 210, "The winner"),
         "denoiser",
     ),
 ]
 _OF_A_PANEL = [
-    Setting("find", "Find", "Zoom to an asset's branch.", ASSET),
+    Setting("find", "Find", "Zoom to an asset's branch.", _ASSET),
     Setting(
         "versus",
         "Compare with",
         "Another measure, or else the two periods.",
-        _select(_MEASURES, 196, "Two periods"),
+        select(_MEASURES, 196, "Two periods"),
     ),
     Setting(
-        "split", "Split at", "The second period's first date. The default is the middle.", _DATE
+        "split",
+        "Split at",
+        "The second period's first date. The default is the middle.",
+        _date("split", "The middle"),
     ),
-    Setting("a", "Asset", "The first of the pair.", ASSET),
-    Setting("b", "Other asset", "The second of the pair. The default is the closest.", ASSET),
+    Setting("a", "Asset", "The first of the pair.", _ASSET),
+    Setting("b", "Other asset", "The second of the pair. The default is the closest.", _ASSET),
     Setting("pick", "How many", "The number of assets to pick.", _number("Auto")),
     Setting(
         "rank",
         "Rank by",
         "Auto is the tracking error with a benchmark, and otherwise the volatility.",
-        _select(
+        select(
             {"volatility": "Volatility", "tracking_error": "Tracking error", "bets": "Bets"},
             130,
             "Auto",
@@ -232,32 +271,36 @@ _OF_A_PANEL = [
         "A year, a month, or two dates.",
         _text("2020-02-20:2020-03-23", 170),
     ),
-    Setting("max_lag", "Longest lag", "In rows.", _number("5")),
+    Setting("max_lag", "Longest lag", "In days, or whatever a row is.", _number("5")),
+    Setting(
+        "window",
+        "Window",
+        "How many days, or other rows, each matrix is made from.",
+        _number("Auto"),
+    ),
+    Setting("title", "Title", "The report's heading.", _text("The usual", 280)),
+    Setting(
+        "chapters",
+        "Sections",
+        "What the report holds.",
+        partial(dmc.MultiSelect, data=_CHAPTERS, placeholder="All", clearable=True, miw=280),
+    ),
 ]
-_OF_THE_READER = [
-    Setting(
-        "layout", "Layout", "How the table is arranged.", _select(options.LAYOUTS, 190, "Auto")
-    ),
-    Setting("column", "Column", "The header of the values to read.", _text("Auto")),
-    Setting(
-        "date_order",
-        "Dates",
-        "The order of day, month and year.",
-        _select(options.DATE_ORDERS, 116, "Auto"),
-    ),
-    Setting("values", "Values", "What the numbers are.", _select(options.VALUES, 140, "Auto")),
-    Setting(
-        "decimal",
-        "Decimal mark",
-        "The other mark groups thousands.",
-        _select(options.DECIMALS, 136, "Auto"),
-    ),
-    Setting("separator", "Separator", "What divides the cells.", _select(_SEPARATORS, 110, "Auto")),
-    Setting("encoding", "Encoding", "Such as cp1251 or shift_jis.", _text("Auto", 84)),
-    Setting("sheet", "Sheet", "Of a workbook. The default is the largest.", _text("Auto", 84)),
-]
-_BY_CLICKING = ["view", "theme", "focus", "date", "edits"]
-_BY_UPLOADING = ["source", "data", "read", "holdings", "sectors", "index", "drivers"]
+_BY_CLICKING = ["view", "theme", "work", "focus", "date", "file"]
 
-SETTINGS = {setting.name: setting for setting in _OF_THE_SPEC + _OF_A_PANEL + _OF_THE_READER}
-SETTINGS |= {name: Setting(name) for name in _BY_CLICKING + _BY_UPLOADING}
+SETTINGS = {setting.name: setting for setting in _OF_THE_SPEC + _OF_A_PANEL}
+SETTINGS |= {name: Setting(name) for name in _BY_CLICKING}
+
+
+def settings_of(spec: Spec) -> dict[str, str]:
+    """The settings that stand for a Spec's choices."""
+    return {setting.name: setting.default(spec) for setting in _OF_THE_SPEC}
+
+
+def choices_of(settings: Mapping[str, str], spec: Spec) -> dict[str, Any]:
+    """The choices in which some settings differ from a Spec."""
+    return {
+        setting.choice: setting.parse(settings[setting.name])
+        for setting in _OF_THE_SPEC
+        if settings[setting.name] != setting.default(spec)
+    }

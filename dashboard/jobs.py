@@ -10,9 +10,10 @@ from typing import Any, Protocol, Self
 
 from portdep import Cancelled, PortdepError, watch
 
-_ABANDONED_AFTER = (
-    90  # Seconds without a poll. Browsers slow a hidden tab's timers to one a minute.
-)
+from .wording import in_page_words
+
+# Seconds without a poll. Browsers slow a hidden tab's timers to one a minute.
+_ABANDONED_AFTER = 90
 
 
 class Status(Enum):
@@ -35,17 +36,28 @@ class Work(Protocol):
         """Whether, for all that is known so far, its result will be the other's too."""
 
 
-class Job:
+class Control:
+    """How far some work has come, and the flag that stops it."""
+
+    def __init__(self) -> None:
+        self.progress = ("Working", 0, 0)
+        self.stop = Event()
+
+    def report(self, label: str, done: int, total: int) -> None:
+        """Take the library's word on its progress."""
+        self.progress = (label, done, total)
+
+
+class Job(Control):
     """A piece of work in a queue. `serial` is that of the request that it was queued for."""
 
     def __init__(self, work: Work, serial: int) -> None:
+        super().__init__()
         self.work = work
         self.serial = serial
         self.status = Status.QUEUED
-        self.progress = ("Computing", 0, 0)
         self.result: Any = None
         self.error = ""
-        self.stop = Event()
 
     @property
     def is_pending(self) -> bool:
@@ -60,12 +72,13 @@ class Job:
             self.stop.set()
 
 
-def _message(error: Exception) -> str:
+def message_of(error: Exception) -> str:
+    """What a page says of a failure."""
     if isinstance(error, PortdepError):
-        return str(error)
+        return in_page_words(str(error))
     if isinstance(error, MemoryError):
         return "Out of memory. Use fewer assets or a shorter period."
-    logging.getLogger(__name__).error("A panel failed", exc_info=error)
+    logging.getLogger(__name__).error("The dashboard failed", exc_info=error)
     return "portdep failed here, through no fault of the data. The terminal has the details."
 
 
@@ -124,6 +137,10 @@ class Queue:
                 self._jobs[name].cancel()
             self._advance()
 
+    def clear(self) -> None:
+        """Stop and drop every job."""
+        self._hold({})
+
     def forget(self, name: str) -> None:
         """Drop a job, so that the next update queues it again."""
         with self._changed:
@@ -146,16 +163,16 @@ class Queue:
 
     def _run(self, job: Job) -> None:
         def report(label: str, done: int, total: int) -> None:
-            job.progress = (label, done, total)
+            job.report(label, done, total)
             if self.is_abandoned:
-                self._hold({})
+                self.clear()
 
         error = ""
         try:
             with suppress(Cancelled), watch(report, job.stop):
                 job.result = job.work.run()
         except Exception as failure:
-            error = _message(failure)
+            error = message_of(failure)
         with self._changed:
             if job.status == Status.RUNNING:
                 job.error = error

@@ -1,6 +1,6 @@
-"""A panel is a card that a job fills. It shows progress, and keeps its last good content."""
+"""A panel is a card that a job fills. It shows progress, and never content for other settings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,13 +19,17 @@ from dash import (
     no_update,
 )
 from dash.exceptions import PreventUpdate
+from flask import Flask
+from flask import request as posted
 
 from portdep.sections import Section
 from portdep.study.recording import recording
 
 from . import parts
+from .access import visitor
 from .jobs import Job, Queues, Status
-from .workspace import Card, Workspace
+from .site import Site
+from .workspace import Card, Workspace, script
 
 _PATIENCE = 0.6  # Seconds to wait for a result before the page is told to show progress instead.
 # Milliseconds until the next poll. A browser has six connections, so a queued job holds none.
@@ -54,6 +58,8 @@ class Panel:
         Its width, in twelfths of the page.
     has_finding : bool
         Whether to show the section's sentence, which another card may have already.
+    is_bare : bool
+        Whether its title is only for screen readers, and it has no notes or footer.
     has_data_notes : bool
         Whether to show the notes on all the data, which would otherwise stand on every card.
     """
@@ -65,6 +71,7 @@ class Panel:
     extras: Callable[[], list[Any]] = list
     span: int = 12
     has_finding: bool = True
+    is_bare: bool = False
     has_data_notes: bool = False
 
     def frame(self, controls: list[Any]) -> html.Section:
@@ -80,7 +87,11 @@ class Panel:
             dmc.Button("Cancel", id=part("cancel"), **button),
         ]
         retry = dmc.Button("Run again", id=part("retry"), className="retry", **button)
-        data: dict[str, Any] = {"data-panel": self.name}
+        data: dict[str, Any] = {
+            "data-panel": self.name,
+            "data-bare": self.is_bare,
+            "aria-label": self.title,
+        }
         return html.Section(
             [
                 html.Header([html.H2(self.title), html.Div(work, className="work"), retry]),
@@ -101,7 +112,7 @@ class Panel:
 
 @dataclass(frozen=True)
 class View:
-    """A page: its panels in reading order, and the order of their turns if that differs."""
+    """A page: its panels in reading order, and the names of any that are computed first."""
 
     name: str
     title: str
@@ -112,7 +123,13 @@ class View:
     def in_turn(self) -> list[Panel]:
         """The panels in the order in which they are computed."""
         by_name = {panel.name: panel for panel in self.panels}
-        return [by_name[name] for name in self.turns.split() or by_name]
+        first = [by_name.pop(name) for name in self.turns.split()]
+        return [*first, *by_name.values()]
+
+
+def view_named(views: Sequence[View], name: str) -> View:
+    """The view of a name in the URL, or else the first."""
+    return next((view for view in views if view.name == name), views[0])
 
 
 @dataclass(frozen=True)
@@ -138,8 +155,10 @@ class Rendering:
             finding=section.finding if self.panel.has_finding else "",
             notes=[note for note in section.notes if note not in general],
         )
-        script = self.workspace.script(content, self.names_read)
-        return parts.section(section, self.panel.name, self.workspace.settings, script)
+        if self.panel.is_bare:
+            return parts.blocks(section, self.panel.name, self.workspace.settings)
+        python = script(content, self.names_read)
+        return parts.section(section, self.panel.name, self.workspace.settings, python)
 
     def stamp(self) -> dict[str, str]:
         """The values of what it has read so far."""
@@ -173,16 +192,14 @@ def _part(role: str, panels: Any = MATCH) -> dict[str, Any]:
     return {"panel": panels, "part": role}
 
 
-def register(
-    app: Dash, views: Sequence[View], workspace_of: Callable[[Mapping[str, Any]], Workspace]
-) -> None:
+def register(app: Dash, views: Sequence[View], site: Site) -> None:
     """Connect every panel to the URL and to its page's queue."""
     queues = Queues()
-    view_of = {panel.name: view for view in views for panel in view.panels}
     app.clientside_callback(
         ClientsideFunction("portdep", "request"),
         Output(_part("request"), "data"),
         Input("url", "search"),
+        Input("revision", "data"),
         State(_part("request"), "data"),
         State("defaults", "data"),
     )
@@ -204,16 +221,27 @@ def register(
         State(_part("stamp", ALL), "data"),
     ]
 
+    server: Flask = app.server
+
+    @server.post("/act/leave")
+    def leave() -> dict[str, Any]:
+        """Stop the work of a page that is being closed."""
+        queues.of((visitor(), posted.form["page"])).clear()
+        return {}
+
     @app.callback(output=outputs, inputs=inputs)
     def update(request: dict[str, Any], polls: int | None, *_: Any) -> dict[str, Any]:
         name = ctx.inputs_list[0]["id"]["panel"]
         pressed = {trigger["part"] for trigger in ctx.triggered_prop_ids.values()}
-        workspace = workspace_of(request["settings"])
+        workspace = site.workspace(request["settings"])
+        view = view_named(views, workspace.settings["view"])
+        if name not in (panel.name for panel in view.panels):  # Its view has been left.
+            raise PreventUpdate
         stamps = {store["id"]["panel"]: store.get("value") for store in ctx.states_list[0]}
         # Whichever panel asks first queues the work of all, so their order is the view's own.
         wanted = {
             panel.name: Rendering(panel, workspace)
-            for panel in view_of[name].in_turn()
+            for panel in view.in_turn()
             if not workspace.matches(stamps.get(panel.name))
         }
         queue = queues.of((workspace.owner, str(request["page"])))

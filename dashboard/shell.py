@@ -1,34 +1,40 @@
-"""The frame around the views: navigation, the toolbar, and their link to the URL."""
+"""The frame around the views: navigation, notices, the toolbar, and their link to the URL."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlencode
 
 import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, dcc, html
+from flask import Flask, redirect, request
+from werkzeug.wrappers import Response
 
 from portdep import PortdepError
 
 from . import parts
-from .controls import ASSET, SETTINGS
-from .panels import View
-from .workspace import Workspace
+from .access import MAX_FILES, MAX_UPLOAD_BYTES
+from .controls import SETTINGS
+from .panels import View, view_named
+from .site import Site
 
-_ON_EVERY_VIEW = ("start", "end", "frequency")
+_PRESETS = {"YTD": "ytd", "1Y": "1y", "3Y": "3y", "5Y": "5y", "10Y": "10y", "All": ""}
 
 
 def layout(views: Sequence[View], defaults: Mapping[str, str]) -> Any:
-    """The page, with no view in it yet."""
+    """The page, with no view in it yet. actions.js fills the notices."""
     links = [parts.link(view.title, f"to-{view.name}", view=view.name) for view in views]
-    theme = html.Button("Light / dark", id="theme", className="quiet")
-    stores = [dcc.Store(name) for name in ("go", "followed", "frame")]
+    theme = html.Button("Light / dark", id="theme-switch", className="quiet")
+    limits: dict[str, Any] = {"data-bytes": MAX_UPLOAD_BYTES, "data-files": MAX_FILES}
     return dmc.MantineProvider(
         [
             dcc.Location(id="url", refresh=False),
             dcc.Store("defaults", data=dict(defaults)),
-            *stores,
+            *(dcc.Store(name) for name in ("revision", "filled", "frame")),
             html.Nav([html.H1("portdep"), *links, theme]),
             html.Div(id="view"),
+            html.Div(id="notices", role="status"),
+            html.Div("Drop prices, holdings or sectors", id="drop", **limits),
         ],
         id="provider",
         theme={
@@ -38,28 +44,25 @@ def layout(views: Sequence[View], defaults: Mapping[str, str]) -> Any:
     )
 
 
-def _page(view: View, workspace: Workspace) -> html.Div:
-    offered = [*view.controls, *(name for panel in view.panels for name in panel.controls)]
-    assets: Sequence[object] = []
-    if any(SETTINGS[name].widget is ASSET for name in offered):
-        with suppress(PortdepError):  # The panels will say what is wrong.
-            assets = list(workspace.study.history.assets)
+def _page(view: View, settings: Mapping[str, str]) -> html.Div:
+    def controls(*names: str) -> list[Any]:
+        return [SETTINGS[name].control(settings[name]) for name in names]
 
-    def controls(names: Sequence[str]) -> list[Any]:
-        return [SETTINGS[name].control(workspace.settings[name], assets) for name in names]
-
-    tools = [*controls(view.controls), html.Span(className="gap"), *controls(_ON_EVERY_VIEW)]
-    cards = [panel.frame(controls(panel.controls)) for panel in view.panels]
+    presets = [parts.link(text, start=start, end="") for text, start in _PRESETS.items()]
+    label: dict[str, Any] = {"aria-label": "Period"}
+    period = [
+        html.Div(presets, className="presets", role="group", **label),
+        *controls("start", "end", "frequency"),
+    ]
+    tools = [*period, html.Span(className="gap"), *controls(*view.controls)]
+    cards = [panel.frame(controls(*panel.controls)) for panel in view.panels]
     return html.Div(
         [html.Div(tools, className="toolbar"), html.Main(cards, className=view.name)], key=view.name
     )
 
 
-def register(
-    app: Dash, views: Sequence[View], workspace_of: Callable[[Mapping[str, Any]], Workspace]
-) -> None:
+def register(app: Dash, views: Sequence[View], site: Site) -> None:
     """Keep the view, the theme and the controls in step with the URL."""
-    by_name = {view.name: view for view in views}
     url = Input("url", "search")
     defaults = State("defaults", "data")
 
@@ -76,15 +79,23 @@ def register(
     )
     in_browser("showSettings", url, State({"setting": ALL}, "value"), defaults)
     in_browser("takeSetting", Input({"setting": ALL}, "value"), defaults)
+    in_browser("takeDate", Input({"calendar": ALL}, "value"))
     # Dash calls back on a newly added component only if the callback has an output.
-    in_browser(
-        "follow", Output("followed", "data"), Input("go", "data"), Input({"redirect": ALL}, "data")
-    )
+    in_browser("fill", Output("filled", "data"), Input({"fill": ALL}, "data"))
     in_browser("clicked", Input({"graph": ALL, "panel": ALL}, "clickData"))
     in_browser("zoomed", Input({"graph": "map", "panel": ALL}, "relayoutData"))
-    in_browser("edited", Input({"grid": ALL}, "cellValueChanged"))
 
     @app.callback(Output("view", "children"), Input("frame", "data"))
     def show(frame: dict[str, Any]) -> html.Div:
-        chosen = workspace_of(frame["settings"])
-        return _page(by_name.get(chosen.settings["view"], views[0]), chosen)
+        settings = site.workspace(frame["settings"]).settings
+        return _page(view_named(views, settings["view"]), settings)
+
+    server: Flask = app.server
+
+    @server.before_request
+    def resume() -> Response | None:
+        """The bare address opens the study that this browser was last at work on."""
+        key = site.latest() if request.path == "/" and not request.args else None
+        with suppress(PortdepError):  # The list under Data says what is wrong with it.
+            return redirect("/?" + urlencode(site.settings_for(key))) if key else None
+        return None

@@ -1,8 +1,8 @@
-"""From the settings in a URL to the Study that a panel asks."""
+"""From the settings in a URL, and the saved work that they name, to the Study that a panel asks."""
 
-import json
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -13,24 +13,14 @@ from portdep import InputError, PortdepError, Study
 from portdep.data.names import matched
 from portdep.portfolio.weights import fractions_of_capital
 from portdep.sections import Section
-from portdep.study.inputs import READING
 from portdep.study.recording import record, recording
 
-from .controls import SETTINGS, whole
-from .uploads import FILES, Uploads
+from .controls import choices_of, whole
+from .desk import Desk
+from .store import NOT_HERE, Store
+from .work import Work
 
 _OWN = "?"  # Marks a setting that a panel reads itself, apart from the Spec's choices.
-
-
-def _mapping(text: str, kind: Any) -> dict[str, Any]:
-    """A JSON object from the URL, whose values are of one kind."""
-    try:
-        values = json.loads(text or "{}")
-    except ValueError:
-        values = None
-    if not isinstance(values, dict) or not all(isinstance(one, kind) for one in values.values()):
-        raise InputError("The link is damaged. Press Reset under Data.")
-    return values
 
 
 def editable_weights(study: Study) -> "pd.Series[float]":
@@ -38,40 +28,35 @@ def editable_weights(study: Study) -> "pd.Series[float]":
     assets = study.history.assets
     given, _ = fractions_of_capital(study.weights, assets, study.spec.nav)
     known, unknown = matched(given, assets)
-    return known.reindex([*assets, *unknown]).fillna(given).fillna(0.0)
-
-
-def _edited(study: Study, edits: dict[str, float]) -> Study:
-    """With the grid's edits, which are in percent. That of "*" multiplies all the other weights."""
-    weights = editable_weights(study) * edits.pop("*", 1)
-    for name in weights.index:
-        if str(name) in edits:
-            weights[name] = edits[str(name)] / 100
-    if study.holdings is not None and "sector" in study.holdings and study.spec.sectors is None:
-        study = study.replace(sectors=study.sectors)
-    return study.replace(weights=weights[weights != 0].to_frame("weight"))
+    weights = known.reindex([*assets, *unknown]).fillna(given).fillna(0.0)
+    return weights.rename(str)
 
 
 @dataclass(frozen=True)
 class Card:
-    """A section, and the call that made it from ``study``."""
+    """A section, and the call that made it from `study`."""
 
     section: Section
     call: str
+    study: Study
 
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """One browser's view of the data under one set of settings.
+    """One browser's view of one study under one set of settings.
 
     Attributes
     ----------
-    base : Study
-        What the server was started with. All browsers share its results.
+    base, own
+        What the server was started with, as a Study and as Work. All browsers share its results.
+    settings : mapping
+        Those of the URL, the ``revision`` of the browser's desk, and the server's ``boot``.
     """
 
     base: Study
-    uploads: Uploads
+    own: Work
+    store: Store
+    desk: Desk
     owner: str
     settings: Mapping[str, str]
 
@@ -85,54 +70,78 @@ class Workspace:
         return whole(self.text(name))
 
     def asset(self, name: str) -> Hashable | None:
-        """Such a setting that names an asset, or None if it names none of this data's."""
+        """Such a setting that names an asset, or None if it is blank."""
         text = self.text(name)
-        return next((asset for asset in self.study.history.assets if str(asset) == text), None)
-
-    def uploaded(self, key: str, overrides: Mapping[str, str]) -> Study:
-        """A study of files or tickers that this browser sent, in place of the server's own."""
-        reading = {name: overrides.get(name) for name in READING}
-        source = self.uploads.get(self.owner, "source", key)
-        return self.base.replace(source=source, weights=None, **reading)
+        if not text:
+            return None
+        for asset in self.study.history.assets:
+            if str(asset) == text:
+                found: Hashable = asset
+                return found
+        raise InputError(f"{text} is not among the assets. Choose another.")
 
     @cached_property
-    def unedited(self) -> Study:
-        """The study that the settings describe, before the edits of its weights."""
-        settings = self.settings
-        study = self.base
+    def _work(self) -> Work:
+        key = self.settings["work"]
         with recording(set(), alone=True):  # A panel depends on what it reads, not on this.
-            if settings["data"]:
-                study = self.uploaded(settings["data"], _mapping(settings["read"], str))
-            choices = {
-                setting.choice: setting.parse(settings[name])
-                for name, setting in SETTINGS.items()
-                if setting.choice and settings[name] != setting.default(self.base.spec)
-            }
-            for name, choice in FILES.items():
-                if settings[name]:
-                    choices[choice] = self.uploads.get(self.owner, name, settings[name])
-            return study.replace(**choices)
+            saved = self.store.get(self.owner, key) if key else self.own
+            if saved is None:
+                raise InputError(NOT_HERE)
+            return saved.choosing(**choices_of(self.settings, saved.spec))
+
+    @property
+    def work(self) -> Work:
+        """The saved work under these settings. A panel that reads it follows every action."""
+        record([_OWN + "work", _OWN + "revision"])
+        return self._work
+
+    def study_of(self, work: Work) -> Study:
+        """A study of some work's book as it was given, which shares the server's results."""
+        study = copy(self.base)
+        study.spec = work.spec
+        if work.key:
+            study.path = None  # The records of the server's study are not this one's.
+        return study
+
+    @property
+    def unedited(self) -> Study:
+        """The study before any trial of other weights."""
+        return self.study_of(self.work)
+
+    def trial_of(self, work: Work) -> Study:
+        """A study of some work's book with its edits."""
+        study = self.study_of(work)
+        if work.trial is None:
+            return study
+        with recording(set(), alone=True):
+            holdings = study.holdings
+            if holdings is not None and "sector" in holdings and study.spec.sectors is None:
+                study = study.replace(sectors=holdings["sector"].dropna())
+            weights = pd.Series(work.trial, dtype=float)
+            return study.replace(weights=weights.to_frame("weight"))
 
     @cached_property
     def study(self) -> Study:
-        """The study that the settings describe."""
-        with recording(set(), alone=True):
-            edits = _mapping(self.settings["edits"], int | float)
-            return _edited(self.unedited, edits) if edits else self.unedited
+        """The study that the page shows."""
+        return self.trial_of(self._work)
 
-    def show(self, section: Callable[..., Section], **arguments: Any) -> Card:
-        """One of `portdep.sections`, for this study."""
+    def at(self, **settings: str) -> "Workspace":
+        """The same with other settings, and the saved work as it is now."""
+        return replace(self, settings={**self.settings, **settings})
+
+    def show(
+        self, section: Callable[..., Section], study: Study | None = None, **arguments: Any
+    ) -> Card:
+        """One of `portdep.sections`, for this study or another."""
+        study = study or self.study
         given = {name: value for name, value in arguments.items() if value is not None}
         written = ["study", *(f"{name}={value!r}" for name, value in given.items())]
         call = f"portdep.sections.{section.__name__}({', '.join(written)})"
-        return Card(section(self.study, **given), call)
+        return Card(section(study, **given), call, study)
 
-    def script(self, card: Card, names_read: set[str]) -> str:
-        """The Python that prints a card again. It has just the choices that the card read."""
-        return (
-            f"import portdep\n\nstudy = {self.study.spec.python(names_read)}\n"
-            f"card = {card.call}\nprint(card)  # card.result and card.blocks have the rest\n"
-        )
+    def has_read(self, name: str, names_read: set[str]) -> bool:
+        """Whether a record of what was read has this setting of a panel's own."""
+        return _OWN + name in names_read
 
     def stamp(self, names: Iterable[str]) -> dict[str, str]:
         """A digest of each of some settings and choices. Equal stamps mean equal content."""
@@ -142,6 +151,8 @@ class Workspace:
                 return self.settings[name.removeprefix(_OWN)]
             return self.study.spec.token(name)
 
+        # A card's links hold the study's key, so it depends on that whatever it read.
+        names = [*names, _OWN + "boot", _OWN + "work"]
         return {name: sha256(value(name).encode()).hexdigest()[:16] for name in names}
 
     def matches(self, stamp: Mapping[str, str] | None) -> bool:
@@ -150,3 +161,11 @@ class Workspace:
             return stamp is not None and stamp == self.stamp(stamp)
         except (PortdepError, KeyError):  # The panel's own job will say what is wrong.
             return False
+
+
+def script(card: Card, names_read: set[str]) -> str:
+    """The Python that prints a card again. It has just the choices that the card read."""
+    return (
+        f"import portdep\n\nstudy = {card.study.spec.python(names_read)}\n"
+        f"card = {card.call}\nprint(card)  # card.result and card.blocks have the rest\n"
+    )

@@ -1,48 +1,64 @@
-// The URL is the only store of settings, so reload, Back and a copied link all work.
+// The URL holds the view, the study's key and the settings, so reload, Back and a bookmark all work.
 (() => {
   const dash = (window.dash_clientside = window.dash_clientside || {});
-  const page = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const READING = ["layout", "column", "date_order", "values", "decimal", "separator", "encoding", "sheet"];
-  const TREE = ["measure", "linkage", "market", "start", "end", "frequency", "find"];
+  const newKey = () => [...crypto.getRandomValues(new Uint8Array(8))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  const page = newKey();
+  const BETWEEN_NAMES = "|";
   // Settings that make no sense once another has changed.
+  const OF_A_PERIOD = ["focus", "date", "split"];
   const RESETS = {
-    ...Object.fromEntries(TREE.map((name) => [name, ["focus"]])),
-    source: READING,
-    holdings: ["edits"],
-    benchmark: ["index"],
-    index: ["benchmark"],
-    factors: ["drivers"],
-    drivers: ["factors"],
-    data: ["focus", "find", "a", "b", "k", "date", "split", "pick", "edits", "replay"],
+    ...Object.fromEntries(["measure", "linkage", "market", "k", "find"].map((name) => [name, ["focus"]])),
+    start: OF_A_PERIOD,
+    end: OF_A_PERIOD,
+    frequency: [...OF_A_PERIOD, "window"],
+    view: ["file"],
   };
   let usual = {};
-  let gridEdits = null;
   let asked = null;
-  let serial = 0; // Counts the changes of the URL, so that the server can tell a late request from a new one.
+  let serial = 0; // Counts the changes, so that the server can tell a late request from a new one.
 
   const current = () => {
     const query = new URLSearchParams(location.search);
     return Object.fromEntries(Object.entries(usual).map(([name, value]) => [name, query.get(name) ?? value]));
   };
-  const text = (value) => String(value ?? "");
+  const text = (value) => (Array.isArray(value) ? value.join(BETWEEN_NAMES) : String(value ?? ""));
 
   function go(changes, { replace = false } = {}) {
     const before = current();
     const changed = Object.keys(changes).filter((name) => changes[name] !== before[name]);
     if (!changed.length) return;
-    const resets = changed.flatMap((name) => RESETS[name] ?? []).map((name) => [name, usual[name]]);
-    if (changed.includes("data") && changes.data) resets.push(["start", ""], ["end", ""]);
+    const resets = changed.flatMap((name) => RESETS[name] ?? []).map((name) => [name, ""]);
     const after = { ...before, ...Object.fromEntries(resets), ...changes };
-    const query = new URLSearchParams(Object.entries(after).filter(([name, value]) => value !== usual[name]));
-    history[replace ? "replaceState" : "pushState"](null, "", query.size ? `?${query}` : location.pathname);
+    // The view is always named, since the bare address means the latest study.
+    const named = Object.entries(after).filter(([name, value]) => value !== usual[name] || name === "view");
+    history[replace ? "replaceState" : "pushState"](null, "", `?${new URLSearchParams(named)}`);
     dispatchEvent(new PopStateEvent("popstate"));
     if (changed.includes("view")) scrollTo(0, 0);
   }
+
+  function markLinks(settings) {
+    for (const link of document.querySelectorAll("nav a, .presets a")) {
+      const isHere = Object.entries(JSON.parse(link.dataset.command).go).every(([name, value]) => settings[name] === value);
+      link.ariaCurrent = isHere ? "page" : null;
+    }
+  }
+
+  window.dashMantineFunctions = {
+    // MS comes before MSFT, and MSFT before AMS, so Enter takes what was typed.
+    exactFirst({ options, search }) {
+      const typed = search.trim().toLowerCase();
+      const rank = ({ label }) => (label.toLowerCase() === typed ? -1 : Number(!label.toLowerCase().startsWith(typed)));
+      const found = options.filter(({ label }) => label.toLowerCase().includes(typed));
+      return found.sort((one, other) => rank(one) - rank(other)).slice(0, 50);
+    },
+  };
 
   dash.portdep = {
     ...dash.portdep,
     go,
     current,
+    newKey,
+    page,
 
     // The view is built again only when it is another view.
     frame(_, last, defaults) {
@@ -50,9 +66,8 @@
       const settings = current();
       const dark = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
       document.body.classList.toggle("focused", Boolean(settings.focus || settings.find));
-      for (const link of document.querySelectorAll("nav a")) {
-        link.ariaCurrent = link.classList.contains(`to-${settings.view}`) ? "page" : null;
-      }
+      markLinks(settings);
+      dash.portdep.keepSettings(settings);
       const theme = ["light", "dark"].includes(settings.theme) ? settings.theme : dark;
       return [last?.settings.view === settings.view ? dash.no_update : { settings }, theme];
     },
@@ -61,44 +76,42 @@
       usual = defaults;
       const settings = current();
       dash.callback_context.states_list[0].forEach(({ id }, place) => {
-        if (text(values[place]) !== settings[id.setting]) dash.set_props(id, { value: settings[id.setting] });
+        const wanted = settings[id.setting];
+        const value = Array.isArray(values[place]) ? wanted.split(BETWEEN_NAMES).filter(Boolean) : wanted;
+        if (text(values[place]) !== wanted) dash.set_props(id, { value });
       });
     },
 
     takeSetting(_, defaults) {
       usual = defaults;
       const { triggered, triggered_id: id } = dash.callback_context;
-      if (triggered.length === 1 && id?.setting) go({ [id.setting]: text(triggered[0].value) });
+      if (triggered.length === 1 && id?.setting) go({ [id.setting]: text(triggered[0].value).trim() });
     },
 
-    // The server has stored an upload, or has read one.
-    follow(upload, redirects) {
-      const id = dash.callback_context.triggered_id;
-      if (id === "go" && upload) go(upload);
-      else if (redirects[0]?.data === current().source) go(redirects[0], { replace: true });
+    takeDate() {
+      const { triggered, triggered_id: id } = dash.callback_context;
+      if (triggered.length !== 1 || !triggered[0].value) return;
+      dash.set_props({ popover: id.calendar }, { opened: false });
+      dash.set_props(id, { value: null });
+      go({ [id.calendar]: triggered[0].value });
+    },
+
+    fill(fills) {
+      for (const [id, properties] of fills.flat()) dash.set_props(id, properties);
+      markLinks(current());
       return dash.no_update;
     },
 
-    edited([changes]) {
-      if (!changes?.length) return;
-      const edits = JSON.parse(current().edits || "{}");
-      for (const { data } of changes) edits[data.asset] = Number(data.weight) || 0;
-      gridEdits = JSON.stringify(edits);
-      dash.set_props({ panel: "weights", part: "stamp" }, { data: null }); // It no longer shows what was sent.
-      go({ edits: gridEdits });
-    },
-
-    // Every panel asks when the URL changes. The server sends content only to those that read what changed.
-    request(_, last, defaults) {
+    // Every panel asks when the URL or the study changes. Until the server has answered for a
+    // panel, its content is marked as stale. Only those that read what changed get new content.
+    request(_, revision, last, defaults) {
       usual = defaults;
-      const settings = current();
-      if (location.search !== asked) [asked, serial] = [location.search, serial + 1];
-      if (last && gridEdits !== null && dash.callback_context.outputs_list.id.panel === "weights") {
-        // The grid shows its own edit already. Building it again would lose the cursor.
-        if (gridEdits === settings.edits) return dash.no_update;
-        gridEdits = null;
-      }
-      return serial === last?.serial ? dash.no_update : { page, serial, settings };
+      const state = `${location.search} ${revision}`;
+      if (state !== asked) [asked, serial] = [state, serial + 1];
+      if (serial === last?.serial) return dash.no_update;
+      const { panel } = dash.callback_context.outputs_list.id;
+      dash.set_props({ panel, part: "card" }, { className: "panel running" });
+      return { page, serial, settings: current() };
     },
   };
 })();

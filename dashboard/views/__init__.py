@@ -1,6 +1,6 @@
-"""A file per view."""
+"""A file per view. Each opens with the line that says what the data is."""
 
-from . import data, denoising, leads, overview, pair, portfolio, report, structure, time
+from . import context, data, denoising, leads, overview, pair, portfolio, report, structure, time
 
-_IN_ORDER = (overview, structure, pair, portfolio, denoising, time, leads, data, report)
-VIEWS = [module.VIEW for module in _IN_ORDER]
+_IN_ORDER = (overview, portfolio, structure, pair, time, denoising, leads, data, report)
+VIEWS = [context.heading(module.VIEW) for module in _IN_ORDER]

@@ -1,69 +1,62 @@
-"""Bring data in, see how it was read, and correct that."""
+"""Bring data in, see how it was read, and keep it."""
 
-import json
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import dcc, html
+from dash import html
 
-import portdep
 from portdep import sections
-from portdep.study.inputs import READING
-from portdep.study.recording import recording
+from portdep.io.download import ticker_list_dates
 
 from .. import parts
 from ..access import MAX_UPLOAD_BYTES
+from ..controls import select
 from ..panels import Panel, View, showing
-from ..uploads import FILES, drop_zone
-from ..workspace import Workspace
+from ..work import ROLES
+from . import sources, studies
 
 _LISTS = {"dow30": "Dow 30", "sector_etfs": "US sector ETFs", "multi_asset": "Multi-asset ETFs"}
 
 
-def _sources() -> list[Any]:
-    def part(name: str) -> dict[str, Any]:
-        return {"id": {"tickers": "yahoo", "part": name}, "size": "xs"}
+def _files() -> list[Any]:
+    about = (
+        "Drop files anywhere, on any view: prices, returns, a broker's positions or sectors, as "
+        f"CSV, Excel or Parquet, up to {MAX_UPLOAD_BYTES >> 20} MB at a time. Or choose one as:"
+    )
+    buttons = [parts.file_button(title, role) for role, title in ROLES.items()]
+    return [html.Div([html.P(about), html.Div(buttons, className="buttons")], className="zone")]
 
-    lists = [{"value": name, "label": _LISTS.get(name, name)} for name in portdep.ticker_lists()]
-    tickers = [
+
+def _tickers() -> list[Any]:
+    dates = ticker_list_dates()
+    lists = {
+        name: f"{title}, as of {dates[name]}" if dates.get(name) else title
+        for name, title in _LISTS.items()
+    }
+    fields = [
         dmc.TextInput(
-            label="Yahoo tickers", placeholder="AAPL MSFT 7203.T", w="100%", **part("text")
+            name="symbols",
+            label="Yahoo tickers",
+            placeholder="AAPL MSFT 7203.T",
+            size="xs",
+            w="100%",
         ),
-        dmc.Select(label="Or a list", data=lists, clearable=True, w=150, **part("list")),
-        dmc.TextInput(label="Convert to", placeholder="USD", w=70, **part("currency")),
-        dmc.Button("Download", **part("button")),
+        select(lists, 200, "None")(name="list", label="Or a list", size="xs"),
+        dmc.TextInput(name="currency", label="Convert to", placeholder="USD", size="xs", w=76),
     ]
-    invitation = f"Drop prices or returns: CSV, Excel or Parquet, up to {MAX_UPLOAD_BYTES >> 20} MB"
-    zones = [
-        drop_zone("source", invitation),
-        html.Div(tickers, className="controls"),
-        drop_zone("sectors", "Drop a file of sectors"),
-    ]
-    return [html.Div(zones, className="sources")]
-
-
-def _load(workspace: Workspace) -> list[Any]:
-    """Read what was sent. Only if that works does it become the data in use."""
-    cleared = dict.fromkeys(["data", "read", "source", "edits", "benchmark", "factors", *FILES], "")
-    reset = html.Footer(parts.link("Reset", **cleared))
-    key = workspace.text("source")
-    if not key:
-        return [parts.notes(["The options above correct how an uploaded file is read."]), reset]
-    overrides = {name: workspace.text(name) for name in READING if workspace.text(name)}
-    with recording(set(), alone=True):  # This is not the study in use, whose choices do not matter.
-        sent = workspace.uploaded(key, overrides).replace(start=None, end=None, frequency=None)
-        _ = sent.native
-        notes = sent.history.notes
-    in_use = {"data": key, "read": json.dumps(overrides) if overrides else ""}
-    return [*map(parts.finding, notes), dcc.Store({"redirect": "data"}, data=in_use), reset]
+    return [parts.form(fields, "Download", "add_tickers")]
 
 
 VIEW = View(
     "data",
     "Data",
     [
-        Panel("load", "Bring your own data", _load, controls=READING, extras=_sources),
+        Panel("files", "Add files", lambda _: [], extras=_files, span=7),
+        Panel("tickers", "Add tickers", lambda _: [], extras=_tickers, span=5),
+        sources.PANEL,
+        studies.PANEL,
         Panel("in-use", "The data in use", showing(sections.about_data), has_data_notes=True),
     ],
     controls=("clean",),
+    turns="files tickers studies",
 )

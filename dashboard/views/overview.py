@@ -1,9 +1,7 @@
-"""The five questions, each answered in a sentence that links to its evidence."""
+"""Today at a glance, then each other question in a sentence that links to its evidence."""
 
 from collections.abc import Callable
 from typing import Any
-
-from dash import html
 
 from portdep import Study, sections
 from portdep._core.results import Result
@@ -13,34 +11,57 @@ from ..panels import Panel, View, showing
 from ..workspace import Card, Workspace
 
 
+def _answered(sentence: str, **evidence: str) -> list[Any]:
+    return [parts.finding(sentence), parts.link("Evidence →", "evidence", **evidence)]
+
+
 def _answer(name: str, question: str, view: str, analysis: Callable[[Study], Result]) -> Panel:
     def content(workspace: Workspace) -> list[Any]:
-        evidence = html.Span("Evidence\N{NO-BREAK SPACE}→")
-        sentence = html.P([analysis(workspace.study).summary, " ", evidence])
-        return [parts.link(sentence, "answer", view=view)]
+        return _answered(analysis(workspace.study).summary, view=view)
 
-    return Panel(f"answer-{name}", question, content)
+    return Panel(f"answer-{name}", question, content, span=3)
+
+
+def _same_bet(workspace: Workspace) -> list[Any]:
+    # With no names, the view opens the closest pair, and not the last that was looked at.
+    return _answered(workspace.study.codependence().summary, view="pair", a="", b="")
+
+
+def _news(workspace: Workspace) -> list[Any]:
+    study = workspace.study
+    said = [sections.recent_changes(study).finding]
+    if study.spec.limits.plain():
+        said.insert(0, sections.limits(study).finding)
+    return [
+        *map(parts.finding, said),
+        parts.link("Through time →", "evidence", view="time", date=""),
+    ]
+
+
+def _about(workspace: Workspace) -> list[Any]:
+    notes = workspace.study.notes or ["Nothing was set aside or corrected."]
+    return [parts.notes(notes), parts.link("Data →", "evidence", view="data")]
 
 
 def _map(workspace: Workspace) -> Card:
-    return workspace.show(sections.tree_map, height=510)
+    return workspace.show(sections.tree_map, height=470)
 
 
 VIEW = View(
     "overview",
     "Overview",
     [
-        _answer("same", "Which assets are really the same bet?", "pair", Study.codependence),
+        Panel("glance", "Today", showing(sections.at_a_glance), is_bare=True),
+        Panel("regime", "The regime", showing(sections.regime_now), is_bare=True),
+        Panel("first-risk", "Where the risk is", showing(sections.risk_picture), span=6),
+        Panel("first-map", "What moves together", _map, span=6, has_finding=False),
+        Panel("news", "What changed", _news, span=6),
+        Panel("answer-same", "Which assets are really the same bet?", _same_bet, span=3),
         _answer("groups", "Are the groups real?", "map", Study.find_groups),
-        _answer("changes", "Have they changed?", "time", Study.through_time),
-        _answer("bets", "What is the book running now?", "portfolio", Study.diversification),
         _answer("noise", "Which denoiser should be trusted?", "denoising", Study.stability),
         _answer("leads", "Does one asset lead another?", "leads", Study.lead_lag),
-        Panel("first-map", "What moves together", _map, has_finding=False),
-        Panel("about", "The data", showing(sections.coverage), has_data_notes=True),
-        Panel("first-plane", "The denoisers", showing(sections.denoiser_plane), has_finding=False),
+        Panel("about", "Notes on the data", _about),
     ],
-    controls=("measure", "linkage", "k", "market", "risk"),
-    turns="answer-same first-map about answer-groups answer-leads answer-bets answer-noise "
-    "first-plane answer-changes",
+    controls=("risk", "measure"),
+    turns="first-map glance first-risk regime news answer-same answer-groups answer-leads about",
 )

@@ -2,8 +2,12 @@
 
 from portdep import sections
 
-from ..panels import Panel, View, showing
+from ..panels import Panel, View
 from ..workspace import Card, Workspace
+
+
+def _changes(workspace: Workspace) -> Card:
+    return workspace.show(sections.changes, date=workspace.text("date") or None)
 
 
 def _explained(workspace: Workspace) -> Card:
@@ -18,7 +22,7 @@ VIEW = View(
     "time",
     "Through time",
     [
-        Panel("changes", "When the structure changed", showing(sections.changes)),
+        Panel("changes", "When the structure changed", _changes),
         Panel("explained", "What changed", _explained),
         Panel("window", "One window", _window),
     ],

@@ -21,7 +21,7 @@ from portdep.io.exchange_rates import is_currency_pair, major_unit
 
 MAX_TICKERS = 10_000
 # yfinance puts a symbol into its URL unescaped.
-_SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}")
+SYMBOL = re.compile(r"\^?[A-Z0-9][A-Z0-9.=&-]{0,24}")
 _CURRENCY_CODE = re.compile("[A-Z]{3}")
 _EARLIEST = pd.Timestamp("1970-01-05")  # The first Monday of Unix time, in which Yahoo is asked.
 
@@ -64,7 +64,7 @@ def _symbols(words: list[str]) -> list[str]:
     for word in words:
         symbols += lists.get(word.lower(), [word.upper()])
     symbols = list(dict.fromkeys(symbols))
-    wrong = [repr(symbol) for symbol in symbols if not _SYMBOL.fullmatch(symbol)]
+    wrong = [repr(symbol) for symbol in symbols if not SYMBOL.fullmatch(symbol)]
     if wrong:
         raise InputError(
             f"Not a Yahoo ticker: {listing(wrong)}. Write them like BRK-B, 7203.T or ^GSPC."
@@ -74,6 +74,11 @@ def _symbols(words: list[str]) -> list[str]:
             f"Give from 1 to {MAX_TICKERS:,} tickers, or one of the lists {listing(lists)}."
         )
     return symbols
+
+
+def symbols_of(tickers: str) -> list[str]:
+    """The symbols in some text, each once and with any named list written out."""
+    return _symbols(_words(tickers))
 
 
 def _list_notes(words: list[str]) -> list[str]:

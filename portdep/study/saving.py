@@ -110,11 +110,16 @@ def settings_of(
     return {key: value for key, value in settings.items() if value is not None}
 
 
+def file_name_for(upload: Upload) -> str:
+    """An upload's name, made fit for any disk. It is kept, since it can be that of its asset."""
+    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(upload.name).name)
+    return name.strip(". ") or "data"
+
+
 def _as_file(key: str, data: Upload | InMemory) -> tuple[str, bytes]:
-    """A name and the bytes. An upload's name is kept, since it can be that of its asset."""
+    """A name and the bytes."""
     if isinstance(data, Upload):
-        name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(data.name).name)
-        return name.strip(". ") or key, data.content
+        return file_name_for(data), data.content
     table = data.data.to_frame()
     if table.columns.inferred_type not in ("string", "integer"):
         table = table.rename(columns=str)
