@@ -10,7 +10,8 @@ from dash import Dash
 from portdep import Study
 from portdep.data.dataset import Returns
 
-from . import access, actions, downloads, panels, shell
+from . import access, downloads, filling, shell
+from .actions import routes
 from .site import Site
 from .store import FolderStore, Store, default_folder
 from .views import VIEWS
@@ -75,7 +76,7 @@ def create_app(
     app.layout = shell.layout(VIEWS, site.defaults)
     access.protect(app, token)
     shell.register(app, VIEWS, site)
-    panels.register(app, VIEWS, site)
-    actions.register(app.server, site)
+    filling.register(app, VIEWS, site)
+    routes.register(app.server, site)
     downloads.register(app.server, VIEWS, site)
     return app

@@ -1,7 +1,7 @@
 """Each open page's queue of work. Dash's background callbacks fork, and cancelling kills them."""
 
 import logging
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from threading import Condition, Event, Lock, Thread
@@ -147,12 +147,18 @@ class Queue:
             self.cancel(name)
             self._jobs.pop(name, None)
 
-    def wait(self, name: str, seconds: float) -> Job | None:
-        """The job of this name, once it has stopped running or the time is up."""
+    def wait(
+        self, names: Collection[str], seconds: float, enough: Callable[[Iterable[bool]], bool]
+    ) -> dict[str, Job]:
+        """The jobs, once `any` or `all` of the named ones have ended, or the time is up."""
+
+        def is_time() -> bool:
+            ended = [not job.is_pending for name, job in self._jobs.items() if name in names]
+            return not ended or enough(ended)
+
         with self._changed:
-            job = self._jobs.get(name)
-            self._changed.wait_for(lambda: job is None or job.status != Status.RUNNING, seconds)
-            return self._jobs.get(name)
+            self._changed.wait_for(is_time, seconds)
+            return dict(self._jobs)
 
     def _advance(self) -> None:
         first = next((job for job in self._jobs.values() if job.is_pending), None)

@@ -5,36 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import (
-    ALL,
-    MATCH,
-    ClientsideFunction,
-    Dash,
-    Input,
-    Output,
-    State,
-    ctx,
-    dcc,
-    html,
-    no_update,
-)
-from dash.exceptions import PreventUpdate
-from flask import Flask
-from flask import request as posted
+from dash import dcc, html
 
 from portdep.sections import Section
 from portdep.study.recording import recording
 
 from . import parts
-from .access import visitor
-from .jobs import Job, Queues, Status
-from .site import Site
 from .workspace import Card, Workspace, script
-
-_PATIENCE = 0.6  # Seconds to wait for a result before the page is told to show progress instead.
-# Milliseconds until the next poll. A browser has six connections, so a queued job holds none.
-_PAUSE = 30
-_PAUSE_WHILE_QUEUED = 250
 
 Content = Callable[[Workspace], Card | list[Any]]
 
@@ -100,8 +77,6 @@ class Panel:
                 html.Div(id=part("error"), className="error", role="alert"),
                 html.Div(id=part("content"), className="content"),
                 dcc.Store(part("stamp")),
-                dcc.Store(part("request")),
-                dcc.Interval(id=part("poll"), interval=50, max_intervals=0),
             ],
             id=part("card"),
             className="panel running",
@@ -168,91 +143,3 @@ class Rendering:
         """Whether the two agree on what this one has read so far."""
         is_same = self.workspace.settings == other.workspace.settings
         return is_same or other.workspace.matches(self.stamp())
-
-
-def _status(job: Job | None, wanted: Rendering, polls: int) -> dict[str, Any]:
-    """What changes in the card. Only this answer allows the next poll, so none overtakes it."""
-    again = {"state": "running", "poll": polls + 1, "pause": _PAUSE}
-    if job is None:
-        return again
-    if job.status == Status.QUEUED:
-        return again | {"label": "Waiting its turn", "bar": 0, "pause": _PAUSE_WHILE_QUEUED}
-    if job.status == Status.RUNNING:
-        label, done, total = job.progress
-        return again | {"label": label, "bar": 100 * done / total if total else 100}
-    if job.status != Status.DONE:
-        return {"state": "failed" if job.status == Status.FAILED else "stopped", "error": job.error}
-    content, stamp = job.result
-    if not wanted.workspace.matches(stamp):  # It went on to read a setting that has changed.
-        return again
-    return {"state": "ready", "content": content, "stamp": stamp}
-
-
-def _part(role: str, panels: Any = MATCH) -> dict[str, Any]:
-    return {"panel": panels, "part": role}
-
-
-def register(app: Dash, views: Sequence[View], site: Site) -> None:
-    """Connect every panel to the URL and to its page's queue."""
-    queues = Queues()
-    app.clientside_callback(
-        ClientsideFunction("portdep", "request"),
-        Output(_part("request"), "data"),
-        Input("url", "search"),
-        Input("revision", "data"),
-        State(_part("request"), "data"),
-        State("defaults", "data"),
-    )
-    outputs = {
-        "state": Output(_part("card"), "className"),
-        "content": Output(_part("content"), "children"),
-        "stamp": Output(_part("stamp"), "data"),
-        "error": Output(_part("error"), "children"),
-        "label": Output(_part("label"), "children"),
-        "bar": Output(_part("bar"), "value"),
-        "poll": Output(_part("poll"), "max_intervals"),
-        "pause": Output(_part("poll"), "interval"),
-    }
-    inputs = [
-        Input(_part("request"), "data"),
-        Input(_part("poll"), "n_intervals"),
-        Input(_part("cancel"), "n_clicks"),
-        Input(_part("retry"), "n_clicks"),
-        State(_part("stamp", ALL), "data"),
-    ]
-
-    server: Flask = app.server
-
-    @server.post("/act/leave")
-    def leave() -> dict[str, Any]:
-        """Stop the work of a page that is being closed."""
-        queues.of((visitor(), posted.form["page"])).clear()
-        return {}
-
-    @app.callback(output=outputs, inputs=inputs)
-    def update(request: dict[str, Any], polls: int | None, *_: Any) -> dict[str, Any]:
-        name = ctx.inputs_list[0]["id"]["panel"]
-        pressed = {trigger["part"] for trigger in ctx.triggered_prop_ids.values()}
-        workspace = site.workspace(request["settings"])
-        view = view_named(views, workspace.settings["view"])
-        if name not in (panel.name for panel in view.panels):  # Its view has been left.
-            raise PreventUpdate
-        stamps = {store["id"]["panel"]: store.get("value") for store in ctx.states_list[0]}
-        # Whichever panel asks first queues the work of all, so their order is the view's own.
-        wanted = {
-            panel.name: Rendering(panel, workspace)
-            for panel in view.in_turn()
-            if not workspace.matches(stamps.get(panel.name))
-        }
-        queue = queues.of((workspace.owner, str(request["page"])))
-        if "retry" in pressed:
-            queue.forget(name)
-        if not queue.update(int(request["serial"]), wanted):
-            raise PreventUpdate
-        if "cancel" in pressed:
-            queue.cancel(name)
-        changes: dict[str, Any] = {"state": "ready"}
-        if name in wanted:
-            changes = _status(queue.wait(name, _PATIENCE), wanted[name], polls or 0)
-        changes["state"] = f"panel {changes['state']}"
-        return dict.fromkeys(outputs, no_update) | {"error": None, "poll": 0} | changes

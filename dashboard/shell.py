@@ -15,6 +15,7 @@ from portdep import PortdepError
 from . import parts
 from .access import MAX_FILES, MAX_UPLOAD_BYTES
 from .controls import SETTINGS
+from .filling import poller
 from .panels import View, view_named
 from .site import Site
 
@@ -56,9 +57,8 @@ def _page(view: View, settings: Mapping[str, str]) -> html.Div:
     ]
     tools = [*period, html.Span(className="gap"), *controls(*view.controls)]
     cards = [panel.frame(controls(*panel.controls)) for panel in view.panels]
-    return html.Div(
-        [html.Div(tools, className="toolbar"), html.Main(cards, className=view.name)], key=view.name
-    )
+    toolbar = html.Div(tools, className="toolbar")
+    return html.Div([toolbar, html.Main(cards, className=view.name), *poller()], key=view.name)
 
 
 def register(app: Dash, views: Sequence[View], site: Site) -> None:

@@ -16,7 +16,7 @@ from portdep.study.inputs import Upload
 from ..desk import Notice
 from ..work import Edit, Work
 from ..workspace import Workspace, editable_weights
-from .request import Request
+from .asking import Request
 
 # No weight reaches thousands of percent, so a comma can only be a decimal mark.
 _PERCENT = re.compile(r"(?P<number>[-+]?(\d+[.,]?\d*|[.,]\d+))\s*%?")

@@ -25,7 +25,7 @@ from portdep.study.inputs import (
 
 from ..desk import Notice, Refused
 from ..work import ROLES, Work
-from .request import Request
+from .asking import Request
 
 _GUESSED = ("source", "weights", "sectors")  # What a dropped file is tried as, in this order.
 _NAMED_IN_THE_URL = ("benchmark", "factors")

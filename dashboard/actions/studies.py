@@ -6,7 +6,7 @@ from portdep import InputError
 
 from ..desk import Notice
 from ..store import NOT_HERE
-from .request import Request
+from .asking import Request
 
 _LONGEST_NAME = 120
 

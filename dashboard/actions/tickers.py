@@ -16,8 +16,8 @@ from portdep.study.inputs import Tickers
 from ..desk import Notice
 from ..work import Work
 from ..workspace import Workspace
+from .asking import Request
 from .files import use_sources, with_own_readings
-from .request import Request
 
 _SHARE_CLASS = re.compile(r"[./ ]([ABC])$")  # Brokers write BRK.B or BRK/B, and Yahoo BRK-B.
 

@@ -12,7 +12,10 @@
   window.dashAgGridFunctions = {
     adopt: ({ api }) => apis.set(document.querySelector(`[grid-id="${api.getGridId()}"]`)?.closest(".table") ?? {}, api),
     leaveGrid: () => false,
-    percent: (value) => (value ? value.toFixed(2).replace("-", "−") : "–"),
+    percent(value) {
+      if (typeof value !== "number") return value; // It is being typed.
+      return value ? value.toFixed(2).replace("-", "−") : "–";
+    },
     setWeight({ data, newValue }) {
       const weight = String(newValue ?? "");
       if (weight !== String(data.weight)) window.dash_clientside.portdep.act("set_weight", { asset: data.asset, weight });

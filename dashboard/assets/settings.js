@@ -102,15 +102,16 @@
       return dash.no_update;
     },
 
-    // Every panel asks when the URL or the study changes. Until the server has answered for a
+    // The page asks when the URL or the study changes. Until the server has answered for a
     // panel, its content is marked as stale. Only those that read what changed get new content.
     request(_, revision, last, defaults) {
       usual = defaults;
       const state = `${location.search} ${revision}`;
       if (state !== asked) [asked, serial] = [state, serial + 1];
       if (serial === last?.serial) return dash.no_update;
-      const { panel } = dash.callback_context.outputs_list.id;
-      dash.set_props({ panel, part: "card" }, { className: "panel running" });
+      for (const card of last ? document.querySelectorAll(".panel") : []) {
+        dash.set_props({ panel: card.dataset.panel, part: "card" }, { className: "panel running" });
+      }
       return { page, serial, settings: current() };
     },
   };

@@ -51,7 +51,7 @@ def _gaps(workspace: Workspace) -> list[Any]:
     symbols = without_prices(workspace)
     if not symbols:
         return []
-    said = f"There are no prices for {listing(symbols, 4)}, so no figure counts that."
+    said = f"The figures leave out {listing(symbols, 4)}, for want of prices."
     if workspace.work.spec.source is None:
         said = "Your holdings are being measured on the sample, which is old and has few assets."
     offer = parts.button(f"Get {count(len(symbols), 'ticker')} from Yahoo", "price_holdings")
@@ -64,7 +64,9 @@ def _trial(work: Work) -> list[Any]:
     steps = work.steps[-_STEPS_NAMED:]
     n_earlier = len(work.steps) - len(steps)
     earlier = [count(n_earlier, "earlier change")] if n_earlier else []
-    said = html.P([html.B("Trial"), f" The figures are after {listing([*earlier, *steps])}."])
+    said = html.P(
+        [html.B("Trial"), f" Every figure is after these changes: {listing([*earlier, *steps])}."]
+    )
     buttons = [parts.button("Undo", "undo"), parts.button("Start again", "start_again")]
     return [html.Div([said, *buttons], className="line caution")]
 

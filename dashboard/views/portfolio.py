@@ -16,6 +16,10 @@ def _file_button(text: str, role: str) -> Callable[[], list[Any]]:
     return lambda: [parts.file_button(text, role, "beside-controls")]
 
 
+def _undo() -> list[Any]:
+    return [parts.button("Undo", "undo", "beside-title")]
+
+
 def _trial(workspace: Workspace) -> Card | list[Any]:
     weights = workspace.work.trial
     if weights is None:
@@ -44,7 +48,7 @@ VIEW = View(
         Panel("figures", "Today", showing(sections.at_a_glance), is_bare=True),
         book.PANEL,
         Panel("risk", "Where the risk is", showing(sections.risk_picture), span=8),
-        Panel("trial", "Before and after", _trial),
+        Panel("trial", "Before and after", _trial, extras=_undo),
         Panel("trades", "Trades to try", _trades, controls=("rank",)),
         Panel(
             "allocations", "Other allocations", showing(sections.allocations), controls=("linkage",)
