@@ -63,6 +63,7 @@ from .io.download import download_prices as download_prices
 from .io.download import ticker_lists as ticker_lists
 from .io.files.holdings import read_holdings as read_holdings
 from .io.files.holdings import read_sectors as read_sectors
+from .io.files.matrix import read_matrix as read_matrix
 from .io.files.reading import read_prices as read_prices
 from .io.files.reading import read_returns as read_returns
 from .monitor.check import check as check

@@ -127,3 +127,16 @@ def test_a_function_cannot_be_saved_but_an_alias_can(tmp_path):
         study.save(tmp_path)
     assert not list(tmp_path.iterdir())
     assert Study.open(study.replace(measure="pearson").save(tmp_path)).spec.measure == "angular"
+
+
+def test_a_matrix_is_denoised_by_default_and_can_lose_its_market(cli, file):
+    denoised = table_of(cli("denoise", file, "--n-obs", 300)[1])
+    assert_allclose(denoised, portdep.denoise(RETURNS, "clip"), atol=1e-10)
+    detoned = table_of(cli("matrix", file, "--remove-market", "--dependence")[1])
+    assert_allclose(detoned, portdep.remove_market(RETURNS).corr(), atol=1e-10)
+
+
+def test_hrp_takes_a_matrix(file):
+    given = portdep.read_matrix(file)
+    tree = portdep.cluster(portdep.codependence(given))
+    assert_allclose(portdep.hrp_weights(given, tree), portdep.hrp_weights(RETURNS.cov(), tree))

@@ -90,7 +90,7 @@ def try_trade(request: Request) -> Notice:
         {str(name): name for name in trades.weights.index}, request.text("asset"), "asset"
     )
     suggestion = trades.suggestion(request.text("trade"), asset)
-    _try(request, trades._action(suggestion), lambda _: suggestion.weights)
+    _try(request, trades.action(suggestion), lambda _: suggestion.weights)
     return Notice()
 
 

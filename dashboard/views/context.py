@@ -64,9 +64,8 @@ def _trial(work: Work) -> list[Any]:
     steps = work.steps[-_STEPS_NAMED:]
     n_earlier = len(work.steps) - len(steps)
     earlier = [count(n_earlier, "earlier change")] if n_earlier else []
-    said = html.P(
-        [html.B("Trial"), f" Every figure is after these changes: {listing([*earlier, *steps])}."]
-    )
+    changes = listing([*earlier, *steps])
+    said = html.P([html.B("Trial"), f" Every figure is after these changes: {changes}."])
     buttons = [parts.button("Undo", "undo"), parts.button("Start again", "start_again")]
     return [html.Div([said, *buttons], className="line caution")]
 

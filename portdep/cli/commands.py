@@ -358,11 +358,12 @@ def report(study: "Study", title: str | None, sections: str | None) -> Answer:
     envvar="PORTDEP_TOKEN",
     help="A secret of 16 or more characters, also read from PORTDEP_TOKEN.",
 )
+@click.option("--no-store", is_flag=True, help="Keep uploads and edits in memory only.")
 @options.book
 @options.denoiser("--denoiser")
 @options.data
 def dashboard(
-    port: int | None, no_browser: bool, host: str, token: str | None, **given: Any
+    port: int | None, no_browser: bool, host: str, token: str | None, no_store: bool, **given: Any
 ) -> None:
     """Explore the data in a browser."""
     from portdep.cli.terminal import read_aloud
@@ -372,7 +373,8 @@ def dashboard(
     read_aloud(study)
     if study.matrix is not None:
         raise click.UsageError("The dashboard needs prices or returns, and this is a matrix.")
-    serve(create_app(study, token=token), host=host, port=port, browser=not no_browser)
+    app = create_app(study, token=token, store=not no_store)
+    serve(app, host=host, port=port, browser=not no_browser)
     raise click.Abort  # The server returns only on Ctrl-C, and no work may delay the exit.
 
 

@@ -64,10 +64,10 @@ class Dataset:
         False
         """
         if isinstance(returns, Dataset):
-            _require_size(returns.returns)
+            _require_size(returns.returns, returns.notes)
             return returns
         table = as_returns(returns)
-        _require_size(table)
+        _require_size(table, notes_of(returns))
         cautions = closing_caution(table) if compare_hours else []
         notes = notes_for(table, notes_of(returns) + cautions)
         return cls(table, with_smoothing(notes, table))
@@ -128,11 +128,18 @@ class Dataset:
 Returns: TypeAlias = TableLike | Dataset
 
 
-def _require_size(returns: pd.DataFrame) -> None:
+def _require_size(returns: pd.DataFrame, notes: Iterable[str]) -> None:
     n_rows, n_assets = returns.shape
     if n_assets < 2:
+<<<<<<< ours
         raise InputError(f"At least two assets are needed, and the returns have {n_assets}.")
     if n_rows < FEWEST_ROWS:
+=======
+        problem = f"At least two assets are needed, and the returns have {n_assets}."
+        causes = [note for note in notes if note.startswith("Set aside")]
+        raise InputError(" ".join([problem, *causes]))
+    if n_rows < _FEWEST_ROWS:
+>>>>>>> theirs
         raise InputError(
             f"At least {FEWEST_ROWS} rows of returns are needed, and there are {n_rows}."
         )

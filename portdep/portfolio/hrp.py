@@ -7,6 +7,7 @@ from portdep._core.arrays import Floats, Ints, TableLike
 from portdep._core.errors import InputError
 from portdep._core.text import count, listing
 from portdep.clustering.tree import Tree
+from portdep.data.given import GivenMatrix
 
 
 def _cluster_variance(covariance: Floats, assets: Ints) -> float:
@@ -30,7 +31,7 @@ def recursive_bisection(covariance: Floats, order: Ints) -> Floats:
     return weights
 
 
-def hrp_weights(covariance: TableLike, tree: Tree) -> "pd.Series[float]":
+def hrp_weights(covariance: TableLike | GivenMatrix, tree: Tree) -> "pd.Series[float]":
     """López de Prado's hierarchical risk parity, on a tree of your choice.
 
     The tree's leaves are halved again and again, and each two halves share their weight by inverse
@@ -40,7 +41,7 @@ def hrp_weights(covariance: TableLike, tree: Tree) -> "pd.Series[float]":
 
     Parameters
     ----------
-    covariance : DataFrame or ndarray
+    covariance : DataFrame, ndarray or GivenMatrix
         It must cover the tree's assets, and may have others. An array has just those, in the order
         of ``tree.labels``.
     tree : Tree
@@ -59,6 +60,8 @@ def hrp_weights(covariance: TableLike, tree: Tree) -> "pd.Series[float]":
     >>> round(float(hrp_weights(returns.cov(), tree).sum()), 9)
     1.0
     """
+    if isinstance(covariance, GivenMatrix):
+        covariance = covariance.covariance
     assets = tree.labels.index
     if not isinstance(covariance, pd.DataFrame):
         if np.shape(covariance) != (len(assets), len(assets)):

@@ -181,7 +181,17 @@ class AddOrDrop(Result):
         helpful = [suggestion for suggestion in best if gain(suggestion) >= least_gain]
         return sorted(helpful, key=lambda one: (one.trade == "drop", -gain(one)))
 
-    def _action(self, suggestion: Suggestion) -> str:
+    def action(self, suggestion: Suggestion) -> str:
+        """Put a trade in words.
+
+        Parameters
+        ----------
+        suggestion : Suggestion
+
+        Returns
+        -------
+        str
+        """
         weight = self.weights.iloc[_place(self.weights.index, suggestion.asset)]
         size = min(self.size, abs(weight)) if suggestion.trade in ("trim", "swap") else self.size
         asset = f"the short in {suggestion.asset}" if weight < 0 else suggestion.asset
@@ -214,11 +224,11 @@ class AddOrDrop(Result):
         best, *others = suggestions
         kind = "trade" if best.trade == "drop" else "small trade"
         sentence = (
-            f"The best {kind} is {self._action(best)}, which takes {objective.words} "
+            f"The best {kind} is {self.action(best)}, which takes {objective.words} "
             f"{self.horizon} from {today} to {outcome(best)}."
         )
         rest = [
-            f"{self._action(one)}, the best to {one.trade}, gives {outcome(one)}"
+            f"{self.action(one)}, the best to {one.trade}, gives {outcome(one)}"
             for one in others
             if one.trade in ("add", "drop")
         ]
