@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from bs4.dammit import UnicodeDammit
+from bs4.dammit import EncodingDetector
 
 from portdep._core.errors import InputError
 from portdep.data.checks import MAX_CELLS
@@ -17,6 +17,12 @@ from portdep.io.files.options import Options, option
 _SEPARATORS = "\t;|,"  # In order of preference. Commas also stand inside numbers, dates and names.
 _SAMPLED_LINES = 24  # Enough for the rows of a table to outnumber its titles and footers.
 _SNIFFED_CHARACTERS = 2000  # The sniffer's search for quotes can take quadratic time.
+
+# Western words have an accent or two in a row. Other scripts, taken as Western, come out as longer
+# runs of accents and signs, or as bytes that Western text does not use.
+_BEYOND_ASCII = r"[^\x00-\x7f\xa0]"
+_GARBLED = re.compile(rf"(?={_BEYOND_ASCII}{{0,3}}[À-ÿ]){_BEYOND_ASCII}{{3}}|[\ufffdƒ]")
+_CHECKED_CHARACTERS = 4000  # The titles, the header and some rows.
 
 
 def _typical_line(lines: pa.Array) -> str:
@@ -41,13 +47,29 @@ def _separator(lines: pa.Array) -> str:
         ) from None
 
 
-def text_grid(data: bytes, options: Options) -> Grid:
+def decoded(data: bytes, encoding: str | None) -> str:
+    """By a byte-order mark, else the stated encoding, else as UTF-8, else as Western Windows.
+
+    Nothing else is guessed, because statistical guessers misread tables of numbers.
+    """
+    data, marked = EncodingDetector.strip_byte_order_mark(data)
+    try:
+        return data.decode(marked or encoding or "utf-8", "replace" if marked else "strict")
+    except UnicodeError:
+        if encoding:
+            raise InputError(f"It is not in {encoding}. {option('encoding')}") from None
+    text = data.decode("cp1252", "replace")
+    if _GARBLED.search(text, endpos=_CHECKED_CHARACTERS):
+        raise InputError(
+            "It is not UTF-8, and makes no sense as Western text. Save it as UTF-8, or name its "
+            f"encoding. {option('encoding', 'gbk', 'big5', 'cp932', 'cp949', 'cp1251')}"
+        )
+    return text
+
+
+def text_grid(text: str, options: Options) -> Grid:
     """The cells of a CSV file, or of one with another separator."""
-    # A byte-order mark, else UTF-8, else Western Windows. Statistical guessers misread tables of
-    # numbers.
-    stated = [options.encoding] if options.encoding else []
-    decoded = UnicodeDammit(data, stated, user_encodings=["utf-8", "cp1252"])
-    text = (decoded.unicode_markup or "").replace("\0", "")
+    text = text.replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = pc.split_pattern(pa.array([text], pa.string()), "\n").flatten()

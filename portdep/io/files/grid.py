@@ -1,6 +1,6 @@
 """Rows of text cells. Nothing is interpreted: ``NA`` and ``0005`` stay as written."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -30,12 +30,16 @@ class Grid:
         None where the file had real numbers, which were written here with a decimal point.
     remark : str
         What the note on the file should say of the grid, such as which sheet it is.
+    shown_as_percent : callable
+        Gives the row and column of each cell that a workbook shows as a percentage. Such a cell
+        holds the fraction: 0.0123 for 1.23%.
     """
 
     cells: pa.Array
     starts: Ints
     separator: str | None
     remark: str = ""
+    shown_as_percent: Callable[[], set[tuple[int, int]]] = set
 
     @classmethod
     def of(cls, rows: pa.Array, separator: str | None, remark: str = "") -> "Grid":

@@ -1,5 +1,6 @@
 """A table with a row per ticker, as files of holdings and of sectors have."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,95 +8,135 @@ import pandas as pd
 
 from portdep._core.arrays import Ints
 from portdep._core.errors import InputError
-from portdep.io.files import words
+from portdep.io.files import holding_words as said
 from portdep.io.files.grid import Grid
-from portdep.io.files.layout import MOST_TITLE_ROWS
-from portdep.io.files.numbers import is_number, parse_numbers
+from portdep.io.files.holding_words import Field
+from portdep.io.files.numbers import is_missing, is_number, parse_numbers
+from portdep.io.files.tables import Table
 
-# Price files are keyed by ticker far more often than by a permanent number.
-_TICKER = tuple(word for word in words.TICKER if word != "permno")
+LONGEST_QUOTED = 30  # Characters of a cell that a message quotes. A longer name is prose.
+_THREE_AFTER_MARK = r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])"  # As in 120,000.
 
 
 @dataclass(frozen=True)
 class NamedRows:
-    """The rows under a header, and which columns hold their tickers and the wanted values."""
+    """The rows under a header, and which columns hold their tickers and the wanted values.
 
-    grid: Grid
+    Attributes
+    ----------
+    header : list of str
+        It is empty if the table has none.
+    is_named : bool
+        Whether the user chose the column of values.
+    """
+
+    table: Table
     header: list[str]
     rows: Ints
     ticker_column: int
     value_column: int
     decimal: str | None = None
+    is_named: bool = False
+
+    @property
+    def grid(self) -> Grid:
+        """The file's cells."""
+        return self.table.whole
 
     @property
     def title(self) -> str:
-        """The header of the column that was asked for."""
-        return self.header[self.value_column] if self.header else ""
-
-    def numbers(self, headers: tuple[str, ...]) -> "pd.Series[float]":
-        """The numbers under a header. Text is NaN, and so is all of a column that is not there."""
-        position = words.find(self.header, headers)
-        if position is None:
-            return pd.Series(np.nan, self.rows)
-        rows = self.rows[is_number(self.grid.take(self.rows, [position]))]
-        return self.parsed(rows, position).reindex(self.rows)
-
-    def hints(self, headers: tuple[str, ...]) -> "pd.Series[float]":
-        """The same for a column that is only consulted, whose faults are no reason to refuse."""
-        try:
-            return self.numbers(headers)
-        except InputError:
-            return self.numbers(())
-
-    def parsed(self, rows: Ints, position: int) -> "pd.Series[float]":
-        """The numbers in these rows of a column. Text is refused."""
-        if not len(rows):
-            return pd.Series(np.nan, rows)
-        numbers = parse_numbers(
-            self.grid,
-            rows,
-            [position],
-            decimal=self.decimal,
-            place=lambda cell: f"Line {rows[cell] + 1}",
-        )
-        if np.isinf(numbers.values).any():
-            raise InputError("An amount is infinite. Correct it.")
-        return pd.Series(numbers.values[:, 0], rows)
+        """The header of the column of values."""
+        return self.header[self.value_column] if self.value_column < len(self.header) else ""
 
     def column(self, position: int) -> "pd.Series[str]":
         """The cells of one column."""
         return self.grid.column(position, self.rows)
 
-    def under(self, headers: tuple[str, ...]) -> "pd.Series[str] | None":
-        """The cells under one of these headers, if the table has one."""
-        position = words.find(self.header, headers)
-        return None if position is None else self.column(position)
+    def has_number(self, position: int) -> "pd.Series[bool]":
+        """Which cells of a column are numbers."""
+        return pd.Series(is_number(self.grid.take(self.rows, [position])), self.rows)
 
+    def has_gap(self, position: int) -> "pd.Series[bool]":
+        """Which cells of a column are blank, or a mark for a missing value."""
+        return pd.Series(is_missing(self.grid.take(self.rows, [position])), self.rows)
 
-def named_rows(grid: Grid, column: str | None, usual: tuple[str, ...], what: str) -> NamedRows:
-    """Find the first header with a ticker and `column`, or else a `usual` word for `what`."""
-    wanted = (words.key(column),) if column else usual
-    rows = np.flatnonzero(grid.filled)
-    for row in rows[:MOST_TITLE_ROWS].tolist():
-        header = grid.row(row)
-        value = words.find(header, wanted)
-        if value is None or grid.filled[row] < 2:
-            continue
-        ticker = words.find(header, _TICKER)
-        if ticker is None and len(header) == 2:
-            ticker = 1 - value  # The other one.
-        if ticker is not None:
-            return NamedRows(grid, header, rows[rows > row], ticker, value)
-    # Two columns need no header.
-    if grid.filled.max(initial=0) == 2 and words.find(grid.row(rows[0]), _TICKER) is None:
-        first = np.argmax(grid.filled == 2)
-        return NamedRows(grid, [], rows[rows >= first], 0, 1)
-    sought = repr(column) if column else what
-    raise InputError(f"No header with a ticker and {sought} was found. Name two columns so.")
+    def under(self, field: Field) -> "pd.Series[str]":
+        """The cells of a field. They are blank if the table lacks it."""
+        positions = field.columns(self.header)
+        return self.column(positions[0]) if positions else pd.Series("", self.rows, dtype="str")
 
+    def numeric(self, field: Field) -> int | None:
+        """The position of a field that has numbers. Today's, in one currency, is preferred."""
 
-def tickers_of(table: NamedRows) -> "pd.Series[str]":
-    """Each row's ticker, or its name if it has none."""
-    tickers = table.column(table.ticker_column)
-    names = table.under(words.NAME)
-    return tickers if names is None else tickers.mask(tickers.isin(["", "-", "--"]), names)
+        def drawbacks(position: int) -> list[bool]:
+            title = self.header[position]
+            is_converted = said.BASE.search(title) or re.search(said.CURRENCY_MARK, title)
+            return [
+                bool(said.NOT_TODAYS.search(title)),
+                field is said.MARKET_VALUE and bool(said.PERCENT.search(title)),
+                bool(said.LOCAL.search(title)),
+                field is said.MARKET_VALUE and self.mixes_currencies and not is_converted,
+            ]
+
+        positions = [each for each in field.columns(self.header) if self.has_number(each).any()]
+        return min(positions, key=drawbacks, default=None)
+
+    @property
+    def mixes_currencies(self) -> bool:
+        """Whether a column names more than one currency."""
+        return len(set(self.under(said.CURRENCY)) - set(said.NO_NAME)) > 1
+
+    def numbers(self, field: Field) -> "pd.Series[float]":
+        """The numbers of a field. Text is NaN, and so is all of a field that is not there."""
+        position = self.numeric(field)
+        return pd.Series(np.nan, self.rows) if position is None else self.parsed(position)
+
+    def hints(self, field: Field) -> "pd.Series[float]":
+        """The same for a field that is only consulted, whose faults are no reason to refuse."""
+        try:
+            return self.numbers(field)
+        except InputError:
+            return pd.Series(np.nan, self.rows)
+
+    def parsed(self, position: int) -> "pd.Series[float]":
+        """The numbers in a column. Text is NaN."""
+        rows = self.rows[self.has_number(position)]
+        if not len(rows):
+            return pd.Series(np.nan, self.rows)
+        numbers = parse_numbers(
+            self.grid,
+            rows,
+            [position],
+            decimal=self.decimal or self._decimal_of_money(position),
+            place=lambda cell: f"Line {rows[cell] + 1}",
+        )
+        if np.isinf(numbers.values).any():
+            raise InputError("An amount is infinite. Correct it.")
+        return pd.Series(numbers.values[:, 0], rows).reindex(self.rows)
+
+    def _decimal_of_money(self, position: int) -> str | None:
+        """Money is not written with three decimals, so the comma in $120,000 marks thousands."""
+        cells = self.column(position)[self.has_number(position)]
+        title = self.header[position] if position < len(self.header) else ""
+        has_sign = cells.str.contains(said.CURRENCY_MARK).any()
+        is_money = has_sign or said.MARKET_VALUE.fits(title) or re.search(said.CURRENCY_MARK, title)
+        marked = cells[cells.str.contains("[.,]")]
+        if not is_money or said.PRICE.fits(title) or self.grid.separator is None:
+            return None
+        if not marked.str.contains(_THREE_AFTER_MARK).all():
+            return None  # One of them shows the decimal mark.
+        if marked.str.contains(",").all():
+            return "."
+        # Programs do write three decimals after a point, but not among semicolons or euro signs.
+        is_european = self.grid.separator == ";" or cells.str.contains("€").any()
+        return "," if is_european and not marked.str.contains(",").any() else None
+
+    @property
+    def tickers(self) -> "pd.Series[str]":
+        """Each row's ticker, or else its name or its number in a register."""
+        tickers = self.column(self.ticker_column)
+        for field in (said.NAME, said.LABEL, said.IDENTIFIER):
+            others = self.under(field)
+            tickers = tickers.mask(tickers.isin(said.NO_NAME) & ~others.isin(said.NO_NAME), others)
+        # The apostrophe keeps a spreadsheet from running a name as a formula.
+        return tickers.str.replace(r"^'([-+=@])|^=\"(.*)\"$", r"\1\2", regex=True)

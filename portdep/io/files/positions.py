@@ -1,5 +1,6 @@
 """The amounts in a file of holdings, and whether they are weights or market values."""
 
+import re
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,78 +16,68 @@ from portdep.data.capital import (
     capital_of_numbers,
     is_cash,
 )
+from portdep.io.files import holding_words as said
 from portdep.io.files import words
-
-# Price files are keyed by ticker far more often than by a permanent number.
-from portdep.io.files.named_rows import NamedRows
-from portdep.io.files.numbers import is_missing, is_number
+from portdep.io.files.currencies import check_one_currency
+from portdep.io.files.named_rows import LONGEST_QUOTED, NamedRows
 from portdep.io.files.options import option
-from portdep.io.files.totals import agrees, stated_capital, total_rows
+from portdep.io.files.position_rows import NEAR, counts_shares, position_rows
+from portdep.io.files.statements import Sought, which_tables
+from portdep.io.files.totals import agrees, stated_capital, total_rows, unnamed_holdings
 
-AMOUNT = words.WEIGHT + words.MARKET_VALUE + words.ACCOUNT_WEIGHT + words.QUANTITY
 MARKET_VALUES = "market values"
 UNITS = {"fractions": 1, "percent": 100, "basis points": 10_000}
-LONGEST_QUOTED = 30  # A skipped row's ticker cell of this length is prose, and is not quoted.
-_NEAR = 0.05  # Figures that should agree differ by up to this, through rounding or a stale price.
 _LEAST_OF_ACCOUNT = 0.8  # An account's weights can leave out its cash.
+_AMOUNTS = (said.WEIGHT, said.MARKET_VALUE, said.LESSER_WEIGHT, said.QUANTITY)
+_UNNAMED = "Unnamed"
+_OWN_BOOK = ("current", "equal")  # The first column of the allocations that portdep writes.
 
 
-def _amounts(table: NamedRows, tickers: "pd.Series[str]") -> "pd.Series[float]":
-    """The number in each named row, totals included. It is NaN where there is none."""
-    is_named = (tickers != "").to_numpy()
-    is_total = np.array([words.is_total(name) for name in tickers], bool)
-    has_number = is_number(table.grid.take(table.rows, [table.value_column]))
-    if not (is_named & has_number & ~is_total).any():
-        raise InputError(f"No row has both a ticker and a number. {option('column')}")
-    # A footer has few cells. A full row with text for a weight is a mistake, kept to be refused.
-    is_full = table.grid.filled[table.rows] > max(len(table.header) / 2, 1)
-    is_header = (table.column(table.value_column) == table.title).to_numpy()
-    is_read = is_named & (has_number | (is_full & ~is_total & ~is_header))
-    return table.parsed(table.rows[is_read], table.value_column).reindex(table.rows[is_named])
+def _allocation(table: NamedRows) -> int | None:
+    """In a table of allocations, which each add up to 1, the book as it is."""
+    if len(table.header) < 3 or table.header[0] != "asset":
+        return None
+    return 1 if table.header[1] in _OWN_BOOK else None
 
 
-def _quantity_times_price(table: NamedRows, tickers: "pd.Series[str]") -> "pd.Series[float]":
-    """Each row's worth, unless it is closed. Cash needs no price."""
-    prices = table.numbers(words.CLOSE + words.PRICE)
-    prices = prices.mask(prices.isna() & tickers.map(is_cash), 1)
-    return table.numbers(words.QUANTITY).replace(0, np.nan) * prices
+def _amount_column(table: NamedRows) -> int | None:
+    positions = (table.numeric(field) for field in _AMOUNTS)
+    return next((each for each in positions if each is not None), _allocation(table))
 
 
-def _completed(
-    table: NamedRows, tickers: "pd.Series[str]", amounts: "pd.Series[float]"
-) -> "pd.Series[float]":
+AMOUNTS = Sought("a weight or market value", _AMOUNTS, _amount_column)
+
+
+class Positions(NamedTuple):
+    """The rows that are held, with signed amounts; their form; any stated capital; and notes."""
+
+    rows: pd.DataFrame
+    form: str
+    capital: float | None
+    notes: list[str]
+
+
+def _completed(rows: pd.DataFrame) -> "pd.Series[float]":
     """Market values, from quantities and prices where the file gives none."""
-    if words.key(table.title) in words.QUANTITY:
-        if words.find(table.header, words.CLOSE + words.PRICE) is None:
-            raise InputError(
-                "It has quantities, but no price, weight or market value. Add one of those."
-            )
-        return _quantity_times_price(table, tickers)[amounts.index]
-    if amounts.notna().all():
-        return amounts
-    worth = _quantity_times_price(table, tickers)[amounts.index]
     # Prices in pence, in another currency or per 100 of face value do not give the other values.
-    misfit = (worth / amounts).abs().sub(1).abs().median()
-    return amounts if misfit > _NEAR else amounts.fillna(worth)
+    misfits = (rows["worth"] / rows["amount"]).abs().sub(1).abs()
+    if misfits.median() > NEAR or rows["listed_currency"].replace("", None).nunique() > 1:
+        return rows["amount"]
+    is_odd_cash = rows["ticker"].map(is_cash) & (rows["worth"] != rows["quantity"])
+    return rows["amount"].fillna(rows["worth"].mask(is_odd_cash))
 
 
-def _check_complete(
-    table: NamedRows, tickers: "pd.Series[str]", missing: pd.Index, is_money: bool
-) -> None:
+def _check_complete(missing: pd.DataFrame, is_money: bool) -> None:
     """Refuse an open position with no amount. Titles, footers and closed positions have none."""
-    if missing.empty:
-        return
-    sizes = table.numbers(words.QUANTITY).fillna(table.numbers(words.MARKET_VALUE))
-    cells = table.grid.take(table.rows, [table.value_column])
-    is_marked = pd.Series(is_missing(cells), table.rows) & (table.column(table.value_column) != "")
-    for row in missing:
-        name = tickers[row]
-        is_header = table.grid.row(row) == table.header
-        if words.is_total(name) or is_header or sizes[row] == 0:
+    sizes = missing["quantity"].fillna(missing["value"])
+    for row, name in zip(missing.index.tolist(), missing["ticker"], strict=True):
+        if said.is_total(name) or name in said.NO_NAME or sizes[row] == 0:
             continue
         is_held = pd.notna(sizes[row])
         if is_money:
-            is_held |= is_marked[row] or (words.is_ticker(name) and not is_cash(name))
+            is_symbol = words.is_ticker(name) and not is_cash(name)
+            is_title = missing["is_alone"][row] and bool(re.search(r"\d{5}", name))  # An account.
+            is_held |= missing["is_marked_missing"][row] or (is_symbol and not is_title)
         elif is_cash(name):
             continue  # What the weights leave over is cash anyway.
         if is_held:
@@ -97,145 +88,158 @@ def _check_complete(
             )
 
 
-def _signed(
-    table: NamedRows, tickers: "pd.Series[str]", amounts: "pd.Series[float]"
-) -> "pd.Series[float]":
-    """Make shorts and debts negative."""
-    is_owed = tickers.map(lambda name: bool(words.DEBT.search(name)))
-    sides = table.under(words.SIDE)
-    if sides is not None:
-        is_owed |= sides.str.lower().isin(["short", "s", "sell"])
-    return amounts.mask(is_owed[amounts.index], -amounts.abs())
+def _signed(rows: pd.DataFrame) -> "pd.Series[float]":
+    """Make shorts and debts negative. Some files give a short's sign to its quantity alone."""
+    is_owed = rows["ticker"].map(lambda name: bool(said.DEBT.search(name))).astype(bool)
+    is_owed |= rows["side"].isin(["short", "s", "sell"])
+    if (rows["amount"][rows["quantity"].notna()] >= 0).all():
+        is_owed |= rows["quantity"] < 0
+    return rows["amount"].mask(is_owed, -rows["amount"].abs())
 
 
-def _check_one_currency(table: NamedRows, rows: pd.Index) -> None:
-    currencies = table.under(words.CURRENCY)
-    if currencies is None:
-        return
-    found = set(currencies[rows].str.upper()) - {"", "-"}
-    if len(found) > 1:
-        raise InputError(
-            f"Its values seem to be in {listing(sorted(found))}. "
-            "Convert them, and remove the currency column."
-        )
+def _written(table: NamedRows) -> "pd.Series[str]":
+    """The amounts as text."""
+    return table.column(table.value_column)[table.has_number(table.value_column)]
 
 
 def _stated_form(table: NamedRows) -> str | None:
-    """What the header, or a percent sign in the cells, says that the amounts are."""
-    if words.key(table.title) in words.QUANTITY:
+    """What the header, or the way that the cells are shown, says that the amounts are."""
+    written = _written(table)
+    if counts_shares(table):
         return MARKET_VALUES
-    if words.BASIS_POINTS.search(table.title):
-        return "basis points"
-    if words.PERCENT.search(table.title):
+    if written.str.contains("%").any():
         return "percent"
-    if words.key(table.title) in words.MARKET_VALUE:
+    shown = table.grid.shown_as_percent()
+    if any((row, table.value_column) in shown for row in written.index):
+        return "fractions"
+    if said.BASIS_POINTS.search(table.title):
+        return "basis points"
+    if said.PERCENT.search(table.title):
+        return "percent"
+    has_currency = pd.Series([table.title, *written]).str.contains(said.CURRENCY_MARK).any()
+    is_weight = said.WEIGHT.fits(table.title) and not written.str.contains(said.CURRENCY_MARK).any()
+    if said.MARKET_VALUE.fits(table.title) or (has_currency and not is_weight):
         return MARKET_VALUES
-    return "percent" if _has_percent_signs(table) else None
+    return None
 
 
-def _has_percent_signs(table: NamedRows) -> bool:
-    has_number = is_number(table.grid.take(table.rows, [table.value_column]))
-    return bool(table.column(table.value_column)[has_number].str.contains("%").any())
-
-
-def _form_by_values(
-    table: NamedRows, tickers: "pd.Series[str]", weights: "pd.Series[float]"
-) -> str | None:
+def _form_by_values(held: pd.DataFrame, totals: pd.DataFrame) -> str | None:
     """The form in which the weights are the market values' shares of their total, if any is."""
-    values = table.hints(words.MARKET_VALUE)
-    held = values[weights.index]
-    if held.isna().any() or not held.any():
+    if np.allclose(held["amount"].abs(), held["worth"].abs(), rtol=NEAR, atol=0):
+        return MARKET_VALUES
+    values = held["value"]
+    if values.isna().any() or not values.any():
         return None
-    totals = values.drop(weights.index)[lambda rest: tickers[rest.index].map(words.is_total)]
-    for capital in [*totals.dropna().iloc[::-1], held.sum()]:
-        unit = weights.abs().sum() * capital / held.abs().sum()
+    for capital in [*totals["value"].dropna().iloc[::-1], values.sum()]:
+        unit = held["amount"].abs().sum() * capital / values.abs().sum()
         for form, size in UNITS.items():
-            if abs(unit / size - 1) < _NEAR:
+            if abs(unit / size - 1) < NEAR:
                 return form
     return None
 
 
-def _form(table: NamedRows, tickers: "pd.Series[str]", amounts: "pd.Series[float]") -> str:
+def _form(table: NamedRows, held: pd.DataFrame, totals: pd.DataFrame) -> str:
     """What the amounts are. Stated weights keep their cash or leverage."""
+    amounts = held["amount"]
     gross = amounts.abs().sum()
     if not gross:
         raise InputError("All of its weights are zero.")
     stated = _stated_form(table)
-    if stated == "percent" and agrees(amounts.sum(), 1) and not _has_percent_signs(table):
+    has_signs = _written(table).str.contains("%").any()
+    if stated == "percent" and not has_signs and agrees(amounts.sum(), 1):
         return "fractions"  # A spreadsheet stores 100% as 1.
-    form = stated or _form_by_values(table, tickers, amounts)
+    form = stated or _form_by_values(held, totals)
     if form:
         return form
-    are_values = not table.header and capital_of_numbers(amounts).value not in (1, 100)
+    is_weight = said.WEIGHT.fits(table.title) or said.LESSER_WEIGHT.fits(table.title)
+    are_values = not is_weight and capital_of_numbers(amounts).value not in (1, 100)
     if are_values or gross > MOST_AS_PERCENT:
         return MARKET_VALUES
-    is_percent = gross > MOST_AS_FRACTIONS or abs(amounts.sum()) > MOST_NET + _NEAR
+    is_percent = gross > MOST_AS_FRACTIONS or abs(amounts.sum()) > MOST_NET + NEAR
     return "percent" if is_percent else "fractions"
 
 
-def _are_of_several_accounts(
-    table: NamedRows, tickers: "pd.Series[str]", weights: "pd.Series[float]"
-) -> bool:
-    """Whether these fractions add up to the whole once for each of several accounts."""
-    rows = weights.index.to_series()
-    sections = (rows.diff() > 1).cumsum()  # Titles, totals or blank lines part them.
-    divisions: list[pd.Series[Any]] = [sections]
-    accounts = table.under(words.ACCOUNT)
-    if accounts is not None:
-        divisions.append(accounts.replace("", None).ffill()[weights.index])
+def _are_of_several_accounts(held: pd.DataFrame, weights: "pd.Series[float]") -> bool:
+    """Whether these fractions are each of their own account, and not of the whole."""
+    accounts = held["account"].replace("", None).ffill()
+    for division in (held["table"], accounts):
+        sums = held[["value"]].assign(weight=weights).abs().groupby(division).sum(min_count=1)
+        capitals = (sums["value"] / sums["weight"])[sums["weight"] > NEAR]
+        if capitals.max() > (1 + NEAR) * capitals.min():
+            return True
+    sections = (held.index.to_series().diff() > 1).cumsum()  # Titles, totals or gaps part them.
+    divisions: list[pd.Series[Any]] = [held["table"], sections, accounts]
     # With nothing between accounts, only a repeated ticker or the values tell them from leverage.
-    capitals = (table.hints(words.MARKET_VALUE)[weights.index] / weights).abs()
-    if tickers[weights.index].duplicated().any() or capitals.max() > (1 + _NEAR) * capitals.min():
+    capitals = (held["value"] / weights).abs()
+    if held["ticker"].duplicated().any() or capitals.max() > (1 + NEAR) * capitals.min():
         running = weights.cumsum()
-        ends_account = np.isclose(running, running.round(), atol=1e-3) & (running > _NEAR)
+        ends_account = np.isclose(running, running.round(), atol=1e-3) & (running > NEAR)
         wholes_before = running.round().where(ends_account).ffill().shift().fillna(0)
         divisions.append(wholes_before.clip(upper=round(weights.sum()) - 1))
     for division in divisions:
-        sums = weights.groupby(division).sum()
-        if len(sums) > 1 and sums.between(_LEAST_OF_ACCOUNT, 1 + _NEAR).all():
+        totals = weights.groupby(division).sum()
+        if len(totals) > 1 and totals.between(_LEAST_OF_ACCOUNT, 1 + NEAR).all():
             return True
     return False
 
 
-def _by_value(table: NamedRows) -> NamedRows:
-    """The same table, to be read by its market values."""
-    position = words.find(table.header, words.MARKET_VALUE)
-    if position is None and words.find(table.header, words.CLOSE + words.PRICE) is not None:
-        position = words.find(table.header, words.QUANTITY)
-    if position is None or position == table.value_column:
+def _by_value(tables: list[NamedRows], problem: str) -> list[NamedRows]:
+    """The same tables, to be read by their market values."""
+    valued = []
+    for table in tables:
+        position = table.numeric(said.MARKET_VALUE)
+        if position is None and table.numeric(said.PRICE) is not None:
+            position = table.numeric(said.QUANTITY)
+        if position is not None:
+            valued.append(replace(table, value_column=position, is_named=False))
+    if len(valued) == len(tables) and all(_stated_form(each) == MARKET_VALUES for each in valued):
+        return valued
+    problem += " Add market values, or give weights of the whole."
+    raise which_tables(tables, problem) if len(tables) > 1 else InputError(problem)
+
+
+def _check_not_a_quantity(table: NamedRows) -> None:
+    """Some files count units under "amount", and some money."""
+    is_priced = table.numeric(said.PRICE) is not None and table.numeric(said.QUANTITY) is None
+    has_signs = _written(table).str.contains(said.CURRENCY_MARK).any()
+    if table.title.lower() == "amount" and is_priced and not (table.is_named or has_signs):
         raise InputError(
-            "Its weights add up to 100% in each of several accounts, and nothing says how large "
-            "each account is. Add market values, or give weights of the whole."
+            f"{table.title!r} beside a price could be a quantity or money. If it is a quantity, "
+            f"call it that. If it is money: {option('column', table.title)}"
         )
-    return replace(table, value_column=position)
 
 
-class Positions(NamedTuple):
-    """The signed amount on each row that is held, their form, and any capital that is stated."""
+def _other_allocations(table: NamedRows) -> list[str]:
+    if table.is_named or _allocation(table) != table.value_column:
+        return []
+    others = listing(table.header[table.value_column + 1 :])
+    return [f"It has {others} too. To read one of those: {option('column')}"]
 
-    amounts: "pd.Series[float]"
-    form: str
-    capital: float | None = None
 
-
-def positions_of(table: NamedRows, tickers: "pd.Series[str]") -> Positions:
-    """The amount of each row that is a holding, and what kind of amounts they are."""
-    amounts = _amounts(table, tickers)
-    is_money = _stated_form(table) == MARKET_VALUES
-    if is_money:
-        amounts = _completed(table, tickers, amounts)
-    missing = amounts.index[amounts.isna()]
-    amounts = _signed(table, tickers, amounts.dropna())
-    is_lot = table.hints(words.QUANTITY).notna()
-    totals = amounts[total_rows(tickers[amounts.index], amounts, is_lot[amounts.index])]
-    amounts = amounts.drop(totals.index)
-    form = _form(table, tickers, amounts)
-    if form != MARKET_VALUES and _are_of_several_accounts(table, tickers, amounts / UNITS[form]):
-        return positions_of(_by_value(table), tickers)
-    _check_complete(table, tickers, missing, form == MARKET_VALUES)
+def positions_of(tables: list[NamedRows]) -> Positions:
+    """The rows that are holdings, in all the tables, and what kind of amounts they have."""
+    forms = {_stated_form(table) for table in tables}
+    if len(forms) > 1:
+        return positions_of(_by_value(tables, "Its tables give amounts in different ways."))
+    for table in tables:
+        _check_not_a_quantity(table)
+    rows = pd.concat(map(position_rows, tables))
+    if forms == {MARKET_VALUES}:
+        rows["amount"] = _completed(rows) * rows["rate"]
+    rows["amount"] = _signed(rows)
+    is_unnamed = rows["ticker"].isin(said.NO_NAME)
+    counted = rows[~is_unnamed].dropna(subset="amount")
+    sums = total_rows(counted["ticker"], counted["amount"], counted["quantity"].notna())
+    held = counted.drop(sums)
+    unnamed = unnamed_holdings(rows["amount"][is_unnamed].dropna(), held["amount"])
+    held = pd.concat([held, rows.loc[unnamed].assign(ticker=_UNNAMED)]).sort_index()
+    totals = rows.drop(held.index)
+    form = _form(tables[0], held, totals[totals["ticker"].map(said.is_total).astype(bool)])
+    if form != MARKET_VALUES and _are_of_several_accounts(held, held["amount"] / UNITS[form]):
+        problem = "Its weights add up to 100% in each of several accounts, of unknown size."
+        return positions_of(_by_value(tables, problem))
+    _check_complete(rows[rows["amount"].isna()], form == MARKET_VALUES)
     if form != MARKET_VALUES:
-        return Positions(amounts, form)
-    is_converted = "(" in table.title and words.key(table.title) not in words.QUANTITY
-    if is_money and not is_converted:  # As in "Value (USD)".
-        _check_one_currency(table, amounts.index)
-    return Positions(amounts, form, stated_capital(tickers, totals.sort_index(), amounts))
+        return Positions(held, form, None, _other_allocations(tables[0]))
+    notes = check_one_currency(held[held["amount"] != 0], tables[0])
+    return Positions(held, form, stated_capital(counted.loc[sorted(sums)], held), notes)

@@ -66,7 +66,7 @@ def expand(sources: Files) -> list[File]:
 def _contents(source: File) -> bytes:
     if not isinstance(source, str | os.PathLike):
         data = source.read()
-        return data.encode() if isinstance(data, str) else bytes(data)
+        return data.encode("utf-8-sig") if isinstance(data, str) else bytes(data)
     try:
         with Path(source).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -85,19 +85,22 @@ def opened(source: File, options: Options) -> Iterator[Grid]:
         raise InputError(f"Cannot read {name_of(source)}. {error}") from None
 
 
-def read_first(source: File, options: Options, read: Callable[[Grid], _Found]) -> _Found:
-    """What `read` makes of a file, or of the first visible sheet that holds what it seeks.
+def read_first(source: File, options: Options, *readers: Callable[[Grid], _Found]) -> _Found:
+    """What a reader makes of a file, or of the first visible sheet that holds what it seeks.
 
-    `read` raises `NotHereError` to pass a sheet over. Any other error is a fault in the right
-    sheet, and ends the search. Errors get the file's name.
+    A reader raises `NotHereError` to pass a sheet over, and the next reader is tried if it passes
+    over all. Any other error is a fault in the right sheet, and ends the search. Errors get the
+    file's name.
     """
-    refusals = []
+    refusals: list[NotHereError] = []
     try:
-        for grid in grids(_contents(source), options):
-            try:
-                return read(grid)
-            except NotHereError as refusal:
-                refusals.append(refusal)
+        data = _contents(source)
+        for read in readers:
+            for grid in grids(data, options):
+                try:
+                    return read(grid)
+                except NotHereError as refusal:
+                    refusals.append(refusal)
         raise refusals[0]
     except InputError as error:
         raise InputError(f"Cannot read {name_of(source)}. {error}") from None

@@ -56,14 +56,20 @@ class Table:
         return self.whole.row(self.header_row)
 
     @property
+    def caption(self) -> str:
+        """The nearest line above its header, if that is a title of one or two cells."""
+        above = self.start + np.flatnonzero(self.whole.filled[self.start : self.header_row])
+        if not len(above) or self.whole.filled[above[-1]] > 2:
+            return ""
+        return ", ".join(filter(None, self.whole.row(above[-1])))
+
+    @property
     def title(self) -> str:
-        """The nearest line above its header, or else the header itself."""
-        above = np.flatnonzero(self.whole.filled[self.start : self.header_row])
-        row = self.start + above[-1] if len(above) else self.header_row
-        return ", ".join(filter(None, self.whole.row(row)))
+        """Its caption, or else its header."""
+        return self.caption or ", ".join(filter(None, self.header))
 
 
-def _has_figures(grid: Grid, rows: Ints) -> Bools:
+def has_figures(grid: Grid, rows: Ints) -> Bools:
     """Which rows hold a number or a date. Most are settled by their first cell or two."""
     found = np.zeros(len(rows), bool)
     for column in range(min(grid.width, _SEARCHED_COLUMNS)):
@@ -82,18 +88,18 @@ def _names_columns(grid: Grid, row: int, data_row: int) -> bool:
     return bool(np.mean(~is_missing(above)[figures]) >= 0.5)
 
 
-def _header_rows(grid: Grid) -> list[int]:
+def header_rows(grid: Grid) -> list[int]:
     """The first row of each header. A header can have several, as tickers over fields do."""
     rows = np.flatnonzero(grid.filled > 1)
-    has_figures = _has_figures(grid, rows)
+    is_data = has_figures(grid, rows)
     headers = []
-    for data in np.flatnonzero(has_figures[1:] & ~has_figures[:-1]) + 1:
+    for data in np.flatnonzero(is_data[1:] & ~is_data[:-1]) + 1:
         top = data
-        while top and not has_figures[top - 1]:
+        while top and not is_data[top - 1]:
             top -= 1
             if _names_columns(grid, rows[top], rows[data]):
                 # It goes on upwards as long as the lines touch and are as long.
-                while top and not has_figures[top - 1] and _continues(grid, rows[top]):
+                while top and not is_data[top - 1] and _continues(grid, rows[top]):
                     top -= 1
                 headers.append(int(rows[top]))
                 break
@@ -116,15 +122,21 @@ def _titles_start(grid: Grid, header_row: int, floor: int) -> int:
     return row
 
 
-def split(grid: Grid) -> list[Table]:
-    """The tables of a grid, in order. There is at least one, and each row is in exactly one."""
-    headers = _header_rows(grid)
-    # What stands above the first header is its titles, unless it is the bulk of the file.
-    if not headers or np.count_nonzero(grid.filled[: headers[0]] > 1) > len(grid) / 2:
-        headers.insert(0, 0)
+def under(grid: Grid, headers: list[int]) -> list[Table]:
+    """The tables that have these rows as their headers, or else the whole grid as one."""
+    headers = headers or [int(np.argmax(grid.filled > 1))]
     starts = [0] + [_titles_start(grid, row, above + 1) for above, row in pairwise(headers)]
     stops = [*starts[1:], len(grid)]
     return [Table(grid, *rows) for rows in zip(starts, headers, stops, strict=True)]
+
+
+def split(grid: Grid) -> list[Table]:
+    """The tables of a grid, in order. There is at least one, and each row is in exactly one."""
+    headers = header_rows(grid)
+    # What stands above the first header is its titles, unless it is the bulk of the file.
+    if not headers or np.count_nonzero(grid.filled[: headers[0]] > 1) > len(grid) / 2:
+        headers.insert(0, 0)
+    return under(grid, headers)
 
 
 def listed(tables: Sequence[Table]) -> str:

@@ -2,28 +2,43 @@
 
 import io
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
 from portdep.io.files.grid import Grid, check_cells
+from portdep.io.files.options import option
+from portdep.io.files.percent_cells import is_percent_format, percent_cells
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"  # The first bytes of an .xls file.
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # Parts of other files that start so.
+_WORD = "WordDocument".encode("utf-16-le")
 
 
-class _Book(NamedTuple):
-    """Whether each sheet is visible, by name, and a function that reads one."""
+class Book(NamedTuple):
+    """Whether each sheet is visible, by name, and functions that read one."""
 
     is_visible: dict[str, bool]
     rows: Callable[[str], list[list[Any]]]
+    shown_as_percent: Callable[[str], set[tuple[int, int]]]
 
 
-def _old_book(data: bytes) -> _Book:
+def _old_book(data: bytes) -> Book:
     """An .xls file. Calamine refuses some that index providers publish."""
     import xlrd
 
+    if _ENCRYPTED in data:
+        raise InputError("It is locked with a password. Save a copy without one.")
+    if _WORD in data and "Workbook".encode("utf-16-le") not in data:
+        raise InputError("It is a Word document, not a table. Save the data as CSV or Excel.")
     book = xlrd.open_workbook(
-        file_contents=data, logfile=io.StringIO(), ragged_rows=True, ignore_workbook_corruption=True
+        file_contents=data,
+        logfile=io.StringIO(),
+        formatting_info=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,
     )
 
     def value(cell: Any) -> Any:
@@ -39,10 +54,21 @@ def _old_book(data: bytes) -> _Book:
     def rows(name: str) -> list[list[Any]]:
         return [list(map(value, row)) for row in book.sheet_by_name(name).get_rows()]
 
-    return _Book({sheet.name: not sheet.visibility for sheet in book.sheets()}, rows)
+    def shown_as_percent(name: str) -> set[tuple[int, int]]:
+        codes = {key: style.format_str or "" for key, style in book.format_map.items()}
+        is_percent = [is_percent_format(codes.get(style.format_key, "")) for style in book.xf_list]
+        return {
+            (row, column)
+            for row, cells in enumerate(book.sheet_by_name(name).get_rows())
+            for column, cell in enumerate(cells)
+            if cell.ctype == xlrd.XL_CELL_NUMBER and is_percent[cell.xf_index]
+        }
+
+    is_visible = {sheet.name: not sheet.visibility for sheet in book.sheets()}
+    return Book(is_visible, rows, shown_as_percent)
 
 
-def _new_book(data: bytes) -> _Book:
+def _new_book(data: bytes) -> Book:
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -52,8 +78,9 @@ def _new_book(data: bytes) -> _Book:
         check_cells(sheet.total_height * sheet.total_width)
         return sheet.to_python(skip_empty_area=False)
 
-    sheets = book.sheets_metadata
-    return _Book({sheet.name: sheet.visible == SheetVisibleEnum.Visible for sheet in sheets}, rows)
+    visible = SheetVisibleEnum.Visible
+    is_visible = {sheet.name: sheet.visible == visible for sheet in book.sheets_metadata}
+    return Book(is_visible, rows, partial(percent_cells, data))
 
 
 def _spelled(cell: Any) -> str:
@@ -61,9 +88,12 @@ def _spelled(cell: Any) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def _grids(book: _Book, wanted: str | None) -> Iterator[Grid]:
+def grids_of(book: Book, wanted: str | None) -> Iterator[Grid]:
+    """The sheet that is named, or else each visible sheet that is not empty, in order."""
     if wanted is not None and wanted not in book.is_visible:
-        raise InputError(f"It has no sheet {wanted!r}, only {listing(book.is_visible)}.")
+        raise InputError(
+            f"It has no sheet {wanted!r}, only {listing(book.is_visible, 20)}. {option('sheet')}"
+        )
     names = [wanted] if wanted else [name for name, shown in book.is_visible.items() if shown]
     is_empty = True
     for name in names:
@@ -71,16 +101,16 @@ def _grids(book: _Book, wanted: str | None) -> Iterator[Grid]:
         grid = Grid.of_rows((list(map(_spelled, row)) for row in book.rows(name)), None, remark)
         if grid.filled.any():
             is_empty = False
-            yield grid
+            yield replace(grid, shown_as_percent=cache(partial(book.shown_as_percent, name)))
     if is_empty:
         raise InputError("It is empty.")
 
 
 def sheets(data: bytes, wanted: str | None) -> Iterator[Grid]:
-    """The sheet that is named, or else each visible sheet that is not empty, in order."""
+    """The same from the bytes of an Excel or OpenDocument file."""
     try:
         book = _old_book(data) if data.startswith(OLD_EXCEL) else _new_book(data)
-        yield from _grids(book, wanted)
+        yield from grids_of(book, wanted)
     except InputError:
         raise
     except Exception as error:  # xlrd meets a damaged file with errors of any kind.
