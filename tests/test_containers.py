@@ -134,7 +134,7 @@ def prices(header, encoding):
     ("header", "encoding"),
     [
         ("日期,示例股份,样本银行", "gbk"),
-        ("Date,茅台,B", "gbk"),
+        ("Date,平安,B", "gbk"),
         ("日期,台積電,鴻海", "big5"),
         ("日付,トヨタ,ソニー", "cp932"),
         ("날짜,삼성,현대", "cp949"),

@@ -199,7 +199,7 @@ FUND = 'Holdings as of,"Apr 06, 2023"\n\nTicker,Name,Weight (%)\n'
         (SNAPSHOTS, "on 2 dates.*'2024-02-29'", {"table": "2024-02-29"}),
         ("Ticker,Valuta,Value\nAAA,SEK,500\nBBB,USD,300\nCCC,SEK,200", "SEK and USD", {"column": "Value"}),
         ("Ticker,Price,Amount\nAAA,1,500\nBBB,2,300\nCCC,3,200", "quantity or money", {"column": "Amount"}),
-        ("Ticker,Action,Value\nAAA,Hold,500\nBBB,Hold,300\nCCC,Add,200".replace("Hold", "Buy"), "trades", {"column": "Value"}),
+        ("Ticker,Action,Value\nAAA,Buy,500\nBBB,Buy,300\nCCC,Buy,200", "trades", {"column": "Value"}),
         ("Ticker,Shares,Heute\nAAA,1,500\nBBB,2,300\nCCC,3,200", "no price", {"column": "Heute"}),
         ("Ticker:Value\n" + ROWS.replace(",", ":"), "two or more columns", {"separator": ":"}),
         ('Ticker,Weight\nAAA,"50,000"\nBBB,"30,000"\nCCC,"20,000"', "decimal mark", {"decimal": ","}),
@@ -303,6 +303,8 @@ def test_sectors_come_from_every_table_and_from_named_columns():
 
 def test_bloombergs_american_tickers_find_their_prices_and_foreign_ones_do_not():
     names = ["AAPL US Equity", "TREE UW", "BRK/B US", "BA LN Equity"]
-    found, unknown = matched(pd.Series(np.ones(4), names), pd.Index(["AAPL", "TREE", "BRK-B", "BA"]))
+    found, unknown = matched(
+        pd.Series(np.ones(4), names), pd.Index(["AAPL", "TREE", "BRK-B", "BA"])
+    )
     assert list(found.index) == ["AAPL", "TREE", "BRK-B"]
     assert unknown == ["BA LN Equity"]

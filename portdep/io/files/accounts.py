@@ -19,6 +19,10 @@ from portdep.io.files.statements import chosen, history_refusal, which_tables
 _DATE_IN_TEXT = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-/. ]+[^\W\d]{3,9}[-/., ]*\d{4}|\w{3,9} \d\d?, \d{4}"
 )
+_ACTIVITY_TITLE = re.compile(
+    r"(?i)(dividends|trades|transactions|(open )?orders|closed positions|realized .*|watch ?list"
+    r"|(\w+ )?(activity|history)):?"
+)
 _VAGUE = ("value", "amount")  # Lists of trades and of prices use these headers too.
 
 
@@ -27,17 +31,19 @@ def _surely_holds(table: NamedRows) -> bool:
     return not said.QUANTITY.fits(table.title) and words.key(table.title) not in _VAGUE
 
 
-def _is_activity(table: NamedRows) -> bool:
+def _is_activity(table: NamedRows, is_alone: bool) -> bool:
     """Whether it lists trades or payments."""
     header = table.header
     keys = [words.key(title) for title in header]
     is_dated = bool(said.EVENT_DATE.columns(header))
     has_activity = bool(said.ACTIVITY.columns(header))
+    if not is_alone and _ACTIVITY_TITLE.fullmatch(table.table.caption):
+        return True
     if said.WEIGHT.fits(table.title) or "currentprice" in keys:
         return False
     if _surely_holds(table):
         return is_dated and has_activity
-    is_payment = words.key(table.title) == "amount" and not _has_tickers(table)
+    is_payment = words.key(table.title) == "amount" and not (is_alone and _has_tickers(table))
     has_sides = table.under(said.SIDE).str.lower().isin(["buy", "sell"]).any()
     has_kinds = table.under(said.KIND).str.lower().isin(["buy", "sell"]).any()
     return has_activity or (is_dated and bool(is_payment or has_sides or has_kinds))
@@ -83,7 +89,9 @@ def _doubt(tables: list[NamedRows]) -> str | None:
     if len(set(titles)) < len(titles):
         return "Its tables have the same title and date, and may be two views of one fund."
     held = [_held(table) for table in tables]
-    for one, other in combinations(held, 2):
+    for (first, one), (second, other) in combinations(zip(tables, held, strict=True), 2):
+        if first.title != second.title and one.keys() & other.keys():
+            return "Its tables have the same tickers under different headers."
         n_same = len(one.items() & other.items())
         if n_same > 1 and n_same > min(len(one), len(other)) / 2:
             return "Its tables seem to list the same positions twice."
@@ -114,7 +122,7 @@ def _on_one_date(table: NamedRows, wanted: str | None) -> NamedRows | None:
 
 def book_tables(named: list[NamedRows], wanted: str | None) -> list[NamedRows]:
     """The tables to add up: those that are `wanted`, or else all that hold positions."""
-    positions = [table for table in named if not _is_activity(table)]
+    positions = [table for table in named if not _is_activity(table, len(named) == 1)]
     if not positions and not (wanted or named[0].is_named):
         raise NotHereError(
             "It seems to list trades or payments, not positions. Export the positions. "

@@ -93,7 +93,7 @@ def currencies_of(
     elif written[written != ""].nunique() > 1:
         found = found.assign(currency=written, is_sure=True)
     elif stated and stated != "$":
-        return found.assign(currency=stated)
+        return found.assign(currency=stated, is_sure=True)
     elif _were_converted(fits):
         return found.assign(currency="")
     elif not (listed != "").any():

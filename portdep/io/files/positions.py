@@ -216,6 +216,18 @@ def _other_allocations(table: NamedRows) -> list[str]:
     return [f"It has {others} too. To read one of those: {option('column')}"]
 
 
+def _totals(rows: pd.DataFrame) -> list[int]:
+    """The totals of each table, and then any of all the tables."""
+
+    def among(part: pd.DataFrame) -> list[int]:
+        return total_rows(part["ticker"], part["amount"], part["quantity"].notna())
+
+    found = [row for _, part in rows.groupby("table") for row in among(part)]
+    if rows["table"].nunique() > 1 and len(found) < len(rows):
+        found += among(rows.drop(found))
+    return found
+
+
 def positions_of(tables: list[NamedRows]) -> Positions:
     """The rows that are holdings, in all the tables, and what kind of amounts they have."""
     forms = {_stated_form(table) for table in tables}
@@ -229,7 +241,9 @@ def positions_of(tables: list[NamedRows]) -> Positions:
     rows["amount"] = _signed(rows)
     is_unnamed = rows["ticker"].isin(said.NO_NAME)
     counted = rows[~is_unnamed].dropna(subset="amount")
-    sums = total_rows(counted["ticker"], counted["amount"], counted["quantity"].notna())
+    if counted.empty:
+        raise InputError(f"No row has both a ticker and an amount. {option('ticker_column')}")
+    sums = _totals(counted)
     held = counted.drop(sums)
     unnamed = unnamed_holdings(rows["amount"][is_unnamed].dropna(), held["amount"])
     held = pd.concat([held, rows.loc[unnamed].assign(ticker=_UNNAMED)]).sort_index()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
@@ -91,7 +92,10 @@ def _heads_another(grid: Grid, row: int) -> bool:
     n_known = sum(_has([cell], said.KNOWN) for cell in cells)
     if n_known > 1 or not (grid.filled[:row] > 1).any():
         return True
-    return not words.is_ticker(cells[0]) and bool(n_known or _follows_a_break(grid, row))
+    if words.is_ticker(cells[0]):
+        return False
+    n_numbers_below = is_number(grid.take([row + 1], range(grid.width))).sum()
+    return bool(n_known or (_follows_a_break(grid, row) and n_numbers_below > 1))
 
 
 def _tables(grid: Grid, sought: Sought, options: Options) -> list[Table]:
@@ -160,16 +164,18 @@ def _header(table: Table, options: Options) -> list[str]:
     return cells if is_named or not has_figures or _has(cells, said.KNOWN) else []
 
 
+def _are_dates(cells: pa.Array) -> bool:
+    """Whether nearly all the cells are dates, and of several days."""
+    is_date = matches(cells, SPELLED) | matches(cells, NUMBERED[0])
+    return bool(
+        is_date.sum() >= _MOST * (len(cells) - 1) and len(cells.filter(is_date).unique()) > 2
+    )
+
+
 def _is_history(grid: Grid) -> bool:
-    """Whether its rows are mostly of different dates."""
+    """Whether one of its first columns has dates."""
     rows = spread(np.flatnonzero(grid.filled > 1), _SAMPLED_ROWS)
-    for column in range(min(grid.width, 3) if len(rows) > 2 else 0):
-        cells = grid.take(rows, [column])
-        pattern = f"{SPELLED}|{NUMBERED[0]}" if column == 0 else SPELLED
-        n_dates = len(cells.filter(matches(cells, pattern)).unique())
-        if n_dates > 2 and matches(cells, pattern).sum() >= _MOST * (len(rows) - 1):
-            return True
-    return False
+    return any(_are_dates(grid.take(rows, [column])) for column in range(min(grid.width, 3)))
 
 
 def history_refusal() -> NotHereError:
@@ -201,7 +207,17 @@ def named_tables(grid: Grid, sought: Sought, options: Options) -> list[NamedRows
     named = [table for table in located if table is not None]
     if not named:
         raise _not_found(grid, found, sought, options)
-    return named
+    if _are_dates(
+        named[0].grid.take(spread(named[0].rows, _SAMPLED_ROWS), [named[0].ticker_column])
+    ):
+        raise history_refusal()
+    # Values by account or by sector only sum up a table of tickers, if there is one.
+    return [table for table in named if not _sums_up(table)] or named
+
+
+def _sums_up(table: NamedRows) -> bool:
+    title = table.header[table.ticker_column : table.ticker_column + 1]
+    return _has(title, _NO_TICKERS)
 
 
 def two_columns(grid: Grid, sought: Sought, options: Options) -> list[NamedRows]:

@@ -78,14 +78,19 @@ def has_figures(grid: Grid, rows: Ints) -> Bools:
     return found
 
 
+def _are_words(cells: pa.Array) -> Bools:
+    """Which cells say something. A lone letter can mark a gap, but in a header it is a ticker."""
+    return ~is_missing(cells) | matches(cells, "^[A-Za-z]$")
+
+
 def _names_columns(grid: Grid, row: int, data_row: int) -> bool:
     """Whether a row of words is a header for the figures below, and not a title or a gap."""
-    n_words = np.count_nonzero(~is_missing(pa.array(grid.row(row))))
+    n_words = np.count_nonzero(_are_words(pa.array(grid.row(row))))
     if n_words < max(2, _LEAST_NAMED * grid.filled[data_row]):
         return False
     above, below = (grid.take([each], range(grid.width)) for each in (row, data_row))
     figures = matches(below, _FIGURE)
-    return bool(np.mean(~is_missing(above)[figures]) >= 0.5)
+    return bool(np.mean(_are_words(above)[figures]) >= 0.5)
 
 
 def header_rows(grid: Grid) -> list[int]:

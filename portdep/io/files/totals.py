@@ -121,16 +121,16 @@ def stated_capital(total_lines: pd.DataFrame, positions: pd.DataFrame) -> float 
         return None
     if any(agrees(amount, net) for amount in [*stated, stated.sum()]):
         return net
-    by_table = stated.groupby(total_lines["table"]).last()
-    if len(by_table) > 1 and len(by_table) == len(stated):  # Each account states its own.
-        nets = held.groupby(positions["table"]).sum()
-        if (by_table >= nets[by_table.index]).all():
-            return float(by_table.reindex(nets.index).fillna(nets).sum())
+    alike = names == names[stated.index[-1]]
+    nets = held.groupby(positions["table"]).sum()
+    is_one_each = list(total_lines["table"][alike]) == list(nets.index)
+    if len(nets) > 1 and is_one_each and (totals[alike].to_numpy() >= (1 - _ROUNDING) * nets).all():
+        return float(totals[alike].sum())  # Each account states its own.
     capital = float(stated.iloc[-1])
     gross = held.abs().sum()
     is_plausible = _LEAST_GROSS * capital <= gross <= MOST_AS_FRACTIONS * capital
     # With several accounts, it could be the total of one or of all.
-    is_only = positions["table"].nunique() == 1 and (names == names[stated.index[-1]]).sum() == 1
+    is_only = positions["table"].nunique() == 1 and alike.sum() == 1
     is_only |= capital > net and stated.index[-1] == totals.index[-1] and _others_sum(totals, net)
     if stated.nunique() == 1 and is_only and is_plausible and abs(net) <= _MOST_NET * capital:
         return capital
