@@ -15,6 +15,9 @@ import portdep
 from portdep import compare_groups, find_groups, simulate_market
 from portdep.groups.compare import adjusted_rand
 from portdep.groups.factor import one_factor
+from portdep.groups.partition import _branches, _refined, _surplus
+from portdep.groups.placing import Fit
+from portdep.groups.steady import steadied
 
 
 @pytest.mark.parametrize(
@@ -265,3 +268,48 @@ def test_a_small_group_draws_in_no_outsiders_through_the_market():
         table[:, :5] += 0.007 * np.random.default_rng([seed, 1]).standard_t(4, (750, 1))
         labels = find_groups(table, n_resamples=10).labels
         assert labels.index[labels == labels[0]].tolist() == [0, 1, 2, 3, 4]
+
+
+def test_refining_ends_where_no_move_adds_to_the_surplus():
+    surplus = _surplus(builders.planted([10] * 4, 100, 0.3)[0].corr().to_numpy())
+
+    def total(labels):
+        return surplus[(labels == labels[:, None]) & (labels > 0)].sum()
+
+    start = _branches(surplus)
+    labels = _refined(surplus, start)
+    assert total(labels) > total(start)
+    for asset, group in np.ndindex(40, labels.max() + 2):
+        assert total(np.where(np.arange(40) == asset, group, labels)) <= total(labels) + 1e-8
+
+
+@pytest.mark.parametrize("labels", [[1, 1, 1, 1, 3, 3, 3, 4], [0, 2, 0, 2, 1, 1, 0, 2]])
+def test_cohesion_is_the_median_of_the_members_mean_similarities(labels):
+    labels = np.array(labels)
+    similarity = builders.planted([8])[0].corr().to_numpy()
+    expected = np.zeros(labels.max() + 1)
+    for group in np.flatnonzero(np.bincount(labels) > 1):
+        block = similarity[np.ix_(labels == group, labels == group)]
+        expected[group] = np.median((block.sum(axis=0) - 1) / (len(block) - 1))
+    assert_allclose(Fit.of(similarity, labels).cohesion, expected)
+
+
+def test_a_turbulent_spell_and_a_shared_jump_do_not_decide_the_groups():
+    table, truth = builders.planted([8, 8, 8], 1000, within=0.4, tails=False)
+    table.iloc[400:500, [0, 8]] = 8 * np.random.default_rng(1).normal(0, 0.01, (100, 1))
+    table.iloc[700, [1, 16]] = -0.4
+    assert adjusted_rand_score(truth, find_groups(table, n_resamples=10).labels) == 1
+
+
+def test_steadying_keeps_gaps_and_ties_and_ignores_units():
+    values = builders.returns(400, 6, gaps=0.1).to_numpy().copy()
+    values[100:300, 0] = 0
+    steady = steadied(values)
+    assert np.array_equal(np.isfinite(steady), np.isfinite(values))
+    assert np.ptp(steady[100:300, 0]) == 0
+    assert_allclose(steadied(values * np.logspace(-3, 2, 6)), steady, atol=1e-9)
+
+
+def test_an_outsider_joins_the_group_that_it_follows_best(sample):
+    labels = find_groups(sample, n_resamples=10).labels
+    assert labels["UNH"] == labels["JNJ"] != labels["WMT"]

@@ -12,7 +12,6 @@ from portdep._core.errors import InputError
 from portdep._core.options import choose, probability, whole_number
 from portdep._core.parallel import single_blas, spread
 from portdep._stats.resampling import MAX_RESAMPLES, batch_sizes
-from portdep._stats.scaling import calmed
 from portdep.data.checks import name_order, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.names import matched
@@ -30,6 +29,7 @@ from portdep.groups.partition import partition
 from portdep.groups.placing import too_short_to_place
 from portdep.groups.result import Groups
 from portdep.groups.sectors import group_names, group_sectors, misfits, sector_codes
+from portdep.groups.steady import steadied
 
 __all__ = ["Groups", "find_groups"]
 
@@ -46,19 +46,6 @@ def _by_size(labels: Ints) -> Ints:
     )
     largest_first = np.lexsort([first_members, -sizes])
     return np.argsort(largest_first)[groups]
-
-
-def _calmed(table: pd.DataFrame) -> Floats:
-    """Calmed returns, in which an asset's zeros still tie.
-
-    Otherwise each day's size would rank the zeros of all assets alike, and so link them.
-    """
-    values = np.asfortranarray(table)
-    calm = calmed(values)
-    is_zero = values == 0
-    ties = calm.sum(axis=0, where=is_zero) / np.maximum(is_zero.sum(axis=0), 1)
-    np.copyto(calm, ties, where=is_zero)
-    return calm
 
 
 def _has_groups(labels: Ints) -> bool:
@@ -122,10 +109,10 @@ def find_groups(
     random = np.random.default_rng(rng)
 
     with single_blas:
-        calm = pd.DataFrame(_calmed(table), table.index, table.columns, copy=False)
-        measured = similarity_of(calm.to_numpy(), record, MIN_OVERLAP, executor)
+        steady = steadied(np.asfortranarray(table))
+        measured = similarity_of(steady, record, MIN_OVERLAP, executor)
         matrix, unknown = full_matrix(
-            pd.DataFrame(measured, calm.columns, calm.columns, copy=False)
+            pd.DataFrame(measured, table.columns, table.columns, copy=False)
         )
         assets = matrix.columns
         similarity = matrix.to_numpy()
@@ -133,7 +120,7 @@ def find_groups(
         sector_of, _ = matched(pd.Series(sectors, dtype="str"), assets)
         sector_of = sector_of.reindex(assets)
 
-        values = calm[assets].to_numpy()
+        values = steady[:, table.columns.get_indexer(assets)]
         shared_rows = rows_in_common(values)
         sample_sizes = effective_sample_sizes(values, shared_rows)
         apart, split_pvalue = first_factor_split(similarity, sample_sizes)

@@ -15,17 +15,18 @@ from portdep.groups.placing import Fit, log_choices, membership
 _REST = 0  # The label of the assets that are in no group yet.
 _LARGEST_LOADING = 0.9999  # Leaves an asset that is the market a residual to divide by.
 
-_LEVELLED_FACTORS = 8  # The cap is no lower than the last of these, so later factors stay whole.
+# The cap is no lower than the last of these, so later factors stay whole. This and `_RESOLUTION`
+# were chosen on S&P 500 stocks up to 2014, from 50 of them to all.
+_LEVELLED_FACTORS = 5
 _SUBSPACE_STEPS = 6  # The cap needs only rough eigenvectors, and each step costs O(N²).
 _EDGE_MARGIN = 1.1  # In a finite sample, the largest eigenvalue of noise can pass the edge.
 _DEEPEST_CUT = 5  # No factor is cut by more than this ratio, or a dominant split would vanish.
 _LEAST_RESIDUAL_VARIANCE = 1e-3  # For an asset that the capped factors explain entirely.
 
-# Branches stay joined while they are this many standard deviations above the mean pair. A higher
-# cut makes more and smaller groups.
-_RESOLUTION = 0.3
-_MOST_PASSES = 10  # All assets move at once, so the passes can cycle.
-_LEAST_GROUP_VARIANCE = 1e-9  # Members can cancel each other.
+# The bar for sharing a group, in standard deviations above the mean pair. A higher bar makes more
+# and smaller groups.
+_RESOLUTION = 0.4
+_LEAST_GAIN = 1e-9  # Rounding must not move an asset to and fro.
 
 # What chance can score is widened by a factor, for the errors that pairs share through their
 # assets' loadings, and by one standard error, which matters where there are few subsets to search.
@@ -35,6 +36,10 @@ _CHANCE_MARGIN = 1
 # from that need only this share of the evidence, which a few years of months can give.
 _UNLIKE_CORRELATION = 0.65
 _UNLIKE_EVIDENCE = 2 / 3
+# Among more than a few groups, some two are close by chance, so they too need only a share. At 2/3,
+# the market around one real group is often left in pieces.
+_FEW_GROUPS = 4
+_EVIDENCE_AMONG_MANY = 0.75
 
 # An asset's affinity to a group, as a share of the members' own. The loose bar only keeps out an
 # asset that has little to do with the group. The tight one is for joining on raw similarity, where
@@ -48,6 +53,7 @@ _COHESION_ALLOWANCE = 0.5
 # A member leaves if it follows its own group's move less than this share as well as another's. Near
 # 1, the group that is most like the market would draw stocks out of their sectors.
 _LEAVING_SHARE = 0.8
+_LEAST_GROUP_VARIANCE = 1e-9  # Members can cancel each other.
 
 
 def beyond_market(similarity: Floats) -> Floats:
@@ -89,44 +95,62 @@ def _levelled(partial: Floats, noise: float) -> Floats:
     return partial_correlation(partial, loadings, _LEAST_RESIDUAL_VARIANCE)
 
 
-def _branches(partial: Floats) -> Ints:
-    """Cut the average-linkage tree a little above the mean pair."""
+def _surplus(partial: Floats) -> Floats:
+    """By how much each pair passes the bar for sharing a group, with a zero diagonal."""
     pairs = squareform(partial, checks=False)
+    surplus: Floats = partial - (pairs.mean() + _RESOLUTION * pairs.std())
+    np.fill_diagonal(surplus, 0)
+    return surplus
+
+
+def _branches(surplus: Floats) -> Ints:
+    """Join groups by average linkage, while their mean pair passes the bar."""
+    pairs = squareform(surplus, checks=False)
     closest = pairs.max()
-    threshold = pairs.mean() + _RESOLUTION * pairs.std()
     tree = hierarchy.linkage(closest - pairs, "average")
-    return _renumbered(hierarchy.fcluster(tree, closest - threshold, "distance"))
+    return np.asarray(hierarchy.fcluster(tree, closest, "distance"))
 
 
-def _refined(partial: Floats, labels: Ints) -> Ints:
-    """Move each asset to the group whose common move it follows best.
+def _refined(surplus: Floats, labels: Ints) -> Ints:
+    """Move one asset at a time to the group with which it has the most surplus, until none gains.
 
-    A tree cannot undo an early merge that noise made. This protects the members of weak groups from
-    such merges, and so makes the groups vary less from one sample to the next.
+    A tree cannot undo an early merge that noise made. Each move raises the total surplus within
+    groups, so the moves cannot cycle.
+    """
+    labels = labels.copy()
+    assets = np.arange(len(labels))
+    totals = membership(labels).T @ surplus  # By group and asset.
+    totals[_REST] = 0  # The rest share nothing, so an asset with no surplus anywhere goes there.
+    while True:
+        movers = np.flatnonzero(totals.max(axis=0) > totals[labels, assets] + _LEAST_GAIN)
+        if not len(movers):
+            return labels
+        for asset in movers:
+            totals[labels[asset]] -= surplus[asset]
+            labels[asset] = totals[:, asset].argmax()
+            totals[labels[asset]] += surplus[asset]
+            totals[_REST] = 0
+
+
+def _trimmed(partial: Floats, labels: Ints) -> Ints:
+    """Hold each asset to its group's own standard, where the bar was the same for all groups.
+
+    This protects a tight group from outsiders that pass the bar by chance. It also lets a lone
+    asset join the one member that it follows closely, as an option follows its underlying.
     """
     assets = np.arange(len(labels))
     # Taking out the average asset leaves the mean pair below zero, and far below among few assets.
-    partial = partial - partial.sum() / (len(labels) * (len(labels) - 1))
-    np.fill_diagonal(partial, 0)
-    for _ in range(_MOST_PASSES):
-        if (labels == _REST).all():
+    centred = partial - partial.sum() / (len(labels) * (len(labels) - 1))
+    np.fill_diagonal(centred, 0)
+    while True:  # Outsiders lower the standard, so it rises as they leave.
+        fit = Fit.of(centred, labels)
+        is_loose = fit.affinity[assets, labels] < _LOOSE_FIT * fit.cohesion[labels]
+        if (labels[is_loose] == _REST).all():
             break
-        members = membership(labels)[:, 1:]
-        sizes = members.sum(axis=0)
-        n_others = sizes - members
-        # Each asset's correlation with the sum of each group's other members.
-        covariances = partial @ members
-        inside = np.einsum("ig,ig->g", covariances, members)
-        variances = inside - 2 * members * covariances + n_others
-        correlations = covariances / np.sqrt(np.maximum(variances, _LEAST_GROUP_VARIANCE))
-        best = correlations.argmax(axis=1)
-        affinity = (covariances / n_others)[assets, best]
-        cohesion = inside / (sizes * (sizes - 1))
-        moved = _renumbered(np.where(affinity > _LOOSE_FIT * cohesion[best], best + 1, _REST))
-        if np.array_equal(moved, labels):
-            break
-        labels = moved
-    return labels
+        labels = _renumbered(np.where(is_loose, _REST, labels))
+    closest = centred.argmax(axis=1)
+    is_tight = centred[assets, closest] >= _TIGHT_FIT * fit.cohesion[labels[closest]]
+    return np.where((labels == _REST) & is_tight, labels[closest], labels)
 
 
 def _separations(sums: Floats, variances: Floats, sizes: Floats) -> Floats:
@@ -174,7 +198,8 @@ def _distinct(similarity: Floats, partial: Floats, labels: Ints, variances: Floa
         separations = _separations(sums, variance_sums, sizes)
         separations[_are_unlike(raw_sums, variance_sums, sizes)] /= _UNLIKE_EVIDENCE
         kept, merged = sorted(divmod(int(separations.argmin()), len(sizes)))
-        if separations[kept, merged] > 1:
+        is_many = np.count_nonzero(sizes > 1) > _FEW_GROUPS
+        if separations[kept, merged] > (_EVIDENCE_AMONG_MANY if is_many else 1):
             break
         labels = np.where(labels == merged, kept, labels)
         totals[:, kept] += totals[:, merged]
@@ -217,8 +242,10 @@ def _settled(similarity: Floats, labels: Ints, apart: Bools, noise: Noise) -> In
     is_open = np.isin(np.arange(n_groups), labels[rest])
     is_tight = fit.affinity >= _TIGHT_FIT * fit.cohesion
     admits_outsider = (beyond_chance >= 0) & (is_open | is_tight)
-    may_join = is_near & (is_member[:, None] | admits_outsider)
-    offers = np.where(may_join, following, -np.inf)
+    # An outsider that any group admits may choose among all. Otherwise it would go to the weakest
+    # group, whose bar is the lowest.
+    may_choose = is_member | (is_near & admits_outsider).any(axis=1)
+    offers = np.where(is_near & may_choose[:, None], following, -np.inf)
     stays = is_member & (following[assets, labels] >= _LEAVING_SHARE * offers.max(axis=1))
     is_deserted = ~is_open & (np.bincount(labels[stays], minlength=n_groups) < 2)
     stays &= ~is_deserted[labels]
@@ -237,7 +264,9 @@ def partition(similarity: Floats, apart: Bools, noise: Noise, resampled: bool = 
     """
     partial = beyond_market(similarity)
     levelled = _levelled(partial, noise.typical)
-    labels = _refined(levelled, _branches(levelled))
+    surplus = _surplus(levelled)
+    labels = _renumbered(_refined(surplus, _branches(surplus)))
+    labels = _trimmed(levelled, labels)
     variances = 2 * noise.variances if resampled else noise.variances
     labels = _distinct(similarity, partial, labels, variances)
     return _settled(similarity, labels, apart, noise)

@@ -35,6 +35,14 @@ def log_choices(n: Floats | Ints | int, k: Floats | Ints | int) -> Floats:
     return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
 
 
+def _medians(values: Floats, labels: Ints, sizes: Ints) -> Floats:
+    """The median of each group's values, or 0 if it has none. One sort serves all groups."""
+    ordered = values[np.lexsort([values, labels])]
+    starts = np.cumsum(sizes) - sizes
+    middles = (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2
+    return np.where(sizes > 0, middles, 0)
+
+
 @dataclass(frozen=True)
 class Fit:
     """Assets against groups.
@@ -58,12 +66,12 @@ class Fit:
     @classmethod
     def of(cls, similarity: Floats, labels: Ints) -> "Fit":
         """Measure every asset against every group."""
-        hollow = similarity - np.diag(similarity.diagonal())
+        hollow = similarity.copy()
+        np.fill_diagonal(hollow, 0)
         affinity = np.nan_to_num(affinities(hollow, labels))
         sizes = np.bincount(labels)
-        cohesion = np.zeros(len(sizes))
-        for group in np.flatnonzero(sizes > 1):
-            cohesion[group] = max(np.median(affinity[labels == group, group]), 0)
+        own = affinity[np.arange(len(labels)), labels]
+        cohesion = np.maximum(_medians(own, labels, sizes), 0)
         spread = np.sqrt(cohesion + (1 - cohesion) / np.maximum(sizes - 1, 1))
         return cls(sizes, affinity, cohesion, spread)
 

@@ -2,8 +2,10 @@
 
 python tests/benchmarks/groups.py PRICE_FILE SECTOR_FILE [RUNS]
 
-With --only it runs one part: recovery, alarms, awkward, funds or cuts. The funds are also drawn from
-the monthly returns of --show FILE, which must have the bond funds AGG and TLT.
+With --only it runs one part: recovery, sizes, race, alarms, awkward, funds or cuts. Sizes draws 50
+stocks, 100 or all, on four years. The race sets skfolio, Riskfolio and Ward's linkage on such draws.
+The funds are also drawn from the monthly returns of --show FILE, which must have the bond funds AGG
+and TLT.
 
 With --ablate it leaves out each step of the partition in turn, and prints docs/methods.md's table.
 --show FILE then adds the groups of that file to those of the sample, to be judged by eye.
@@ -16,13 +18,15 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 
 import portdep
 from portdep._core.arrays import MIN_OVERLAP
 from portdep._core.parallel import single_blas
-from portdep._stats.scaling import calmed
 from portdep.groups import evidence, gate, partition
+from portdep.groups.steady import steadied
 
 sys.path.append(str(Path(__file__).parents[1]))
 import builders
@@ -45,7 +49,8 @@ PLANTED += [
 # What stands in for each step when it is left out. Without `_settled`, the rest are one group.
 STAND_INS = {
     "_levelled": lambda partial, noise: partial,
-    "_refined": lambda partial, labels: labels,
+    "_refined": lambda surplus, labels: labels,
+    "_trimmed": lambda partial, labels: labels,
     "_distinct": lambda similarity, partial, labels, variances: labels,
     "_settled": lambda similarity, labels, apart, noise: np.unique(labels, return_inverse=True)[1],
 }
@@ -54,6 +59,8 @@ RESAMPLES = 10
 AWKWARD_SHAPES = [(60, 25), (500, 5), (250, 12), (750, 40)]  # Rows and assets.
 FIRST_SEED = 5000  # No constant was chosen on the seeds from here on.
 FUND_DRAWS = 100
+FOUR_YEARS = 1008  # Rows.
+FIRST_UNSEEN_YEAR = "2015"  # No constant was chosen on stocks from here on.
 
 
 def labels_of(returns, measure="angular"):
@@ -77,6 +84,63 @@ def recovery(periods, sectors, runs):
         samples = [builders.planted(sizes, between=between, seed=i) for i in range(runs // 10)]
         exact = np.mean([adjusted_rand_score(truth, labels_of(x)) == 1 for x, truth in samples])
         print(f"Sizes {sizes}, correlation {between} between: exactly recovered in {exact:.0%}")
+
+
+def rival_labels(returns, n_sectors):
+    """Each rival's clusters, from the angular distance that both libraries use by default."""
+    from riskfolio import DBHTs
+    from skfolio.cluster import HierarchicalClustering
+
+    distance = np.sqrt(np.clip((1 - returns.corr().to_numpy()) / 2, 0, 1))
+    tree = hierarchy.linkage(squareform(distance, checks=False), "ward")
+    return [
+        HierarchicalClustering().fit(distance).labels_,
+        DBHTs(distance, 1 - distance**2, leaf_order=False)[0].ravel(),
+        hierarchy.fcluster(tree, n_sectors, "maxclust"),
+    ]
+
+
+def stock_draws(returns, size, runs):
+    """Random stocks in random windows of four years, or all stocks in evenly spaced windows."""
+    last_start = len(returns) - FOUR_YEARS
+    if size is None:
+        for start in np.unique(np.linspace(0, last_start, runs).astype(int)):
+            yield returns.iloc[start : start + FOUR_YEARS].dropna(axis=1)
+        return
+    rng = np.random.default_rng([FIRST_SEED, size, len(returns)])
+    for start in rng.integers(last_start + 1, size=runs):
+        window = returns.iloc[start : start + FOUR_YEARS].dropna(axis=1)
+        yield window.sample(size, axis=1, random_state=rng)
+
+
+def race_scores(returns, sectors):
+    rivals = rival_labels(returns, sectors[returns.columns].nunique())
+    entries = [labels_of(returns)[returns.columns], *rivals]
+    return [sector_index(sectors, returns.columns, labels) for labels in entries]
+
+
+def race(returns, sectors, runs):
+    print("| Stocks | portdep | skfolio | DBHT | Ward, told k | Error |")
+    unseen = returns[FIRST_UNSEEN_YEAR:]
+    for size, n_draws in [(50, runs // 5), (100, runs // 5), (None, 2)]:
+        scores = [race_scores(draw, sectors) for draw in stock_draws(unseen, size, n_draws)]
+        print_row(size or "All", scores, ".3f")
+
+
+def book_sizes(returns, sectors, runs):
+    spans = {
+        f"From {FIRST_UNSEEN_YEAR}": returns[FIRST_UNSEEN_YEAR:],
+        "The latest": returns.iloc[-FOUR_YEARS:],
+        "Any": returns,
+    }
+    for title, span in spans.items():
+        for size, n_draws in [(50, 2 * runs), (100, runs), (None, runs // 10)]:
+            scores = pd.Series(
+                sector_index(sectors, draw.columns, Measured(draw).labels())
+                for draw in stock_draws(span, size, n_draws)
+            )
+            index = f"{scores.mean():.3f} ± {scores.sem():.3f}"
+            print(f"{title}, {size or 'all'} stocks: sector index {index}", flush=True)
 
 
 def false_alarms(runs):
@@ -163,13 +227,13 @@ class Measured:
 
     def __init__(self, returns):
         measure = portdep.MEASURES["angular"]
-        calm = calmed(np.asarray(returns))
-        self.similarity = evidence.similarity_of(calm, measure, MIN_OVERLAP, None)
-        shared_rows = evidence.rows_in_common(calm)
-        sample_sizes = gate.effective_sample_sizes(calm, shared_rows)
+        steady = steadied(np.asarray(returns))
+        self.similarity = evidence.similarity_of(steady, measure, MIN_OVERLAP, None)
+        shared_rows = evidence.rows_in_common(steady)
+        sample_sizes = gate.effective_sample_sizes(steady, shared_rows)
         apart, pvalue = gate.first_factor_split(self.similarity, sample_sizes)
         self.apart = apart & (pvalue <= 0.05)
-        self.bootstrap = evidence.Bootstrap.of(calm, self.similarity, measure, None)
+        self.bootstrap = evidence.Bootstrap.of(steady, self.similarity, measure, None)
         self.noise = self.bootstrap.noise(shared_rows, np.random.default_rng(0))
 
     def labels(self):
@@ -285,7 +349,9 @@ def main():
     parser.add_argument("runs", type=int, nargs="?", default=200)
     parser.add_argument("--ablate", action="store_true")
     parser.add_argument("--show", metavar="FILE")
-    parser.add_argument("--only", choices=["recovery", "alarms", "awkward", "funds", "cuts"])
+    parser.add_argument(
+        "--only", choices=["recovery", "sizes", "race", "alarms", "awkward", "funds", "cuts"]
+    )
     options = parser.parse_args()
     returns = portdep.read_returns(options.price_file)
     sectors = portdep.read_sectors(options.sector_file)
@@ -299,6 +365,8 @@ def main():
     else:
         parts = {
             "recovery": lambda: recovery(periods, sectors, options.runs),
+            "sizes": lambda: book_sizes(returns, sectors, options.runs),
+            "race": lambda: race(returns, sectors, options.runs),
             "alarms": lambda: false_alarms(options.runs),
             "awkward": lambda: awkward_false_alarms(options.runs),
             "funds": lambda: unequal_funds(options.show),
