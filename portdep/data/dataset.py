@@ -131,15 +131,10 @@ Returns: TypeAlias = TableLike | Dataset
 def _require_size(returns: pd.DataFrame, notes: Iterable[str]) -> None:
     n_rows, n_assets = returns.shape
     if n_assets < 2:
-<<<<<<< ours
-        raise InputError(f"At least two assets are needed, and the returns have {n_assets}.")
-    if n_rows < FEWEST_ROWS:
-=======
         problem = f"At least two assets are needed, and the returns have {n_assets}."
         causes = [note for note in notes if note.startswith("Set aside")]
         raise InputError(" ".join([problem, *causes]))
-    if n_rows < _FEWEST_ROWS:
->>>>>>> theirs
+    if n_rows < FEWEST_ROWS:
         raise InputError(
             f"At least {FEWEST_ROWS} rows of returns are needed, and there are {n_rows}."
         )
