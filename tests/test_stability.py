@@ -11,6 +11,7 @@ from sklearn.covariance import ledoit_wolf
 
 import portdep
 from portdep import stability
+from portdep.denoising.titles import title_of
 
 
 def test_every_figure_matches_a_plain_walk_forward():
@@ -124,7 +125,7 @@ def test_the_whole_sample_protocol_matches_a_plain_bootstrap():
     assert (result.best, result.ties, result.n_replicas, result.window) == (None, [], 12, 120)
     assert "held_out_loss" not in result.table
     steadiest = result.table["instability"].idxmin()
-    assert f"of 120 rows, {steadiest} is the steadiest" in result.summary
+    assert f"of 120 rows, {title_of(steadiest)} is the steadiest" in result.summary
     assert "does not say which method predicts best" in result.summary
 
 
@@ -175,7 +176,7 @@ def test_the_whole_sample_leaves_out_gaps_and_copies():
 def test_too_few_different_rows_in_a_bootstrap_are_named_as_the_cause():
     result = stability(builders.returns(50, 40), ["sample", "clip"], window=50, n_replicas=4)
     assert "different rows are too few for 40 assets" in " ".join(result.notes)
-    assert "clip is the steadiest" in result.summary
+    assert "Eigenvalue clipping is the steadiest" in result.summary
     with pytest.raises(portdep.InputError, match="no plane to draw"):
         portdep.figures.stability_plane(result)
 

@@ -106,7 +106,9 @@ DENOISERS = {
     denoiser.name: denoiser
     for denoiser in [
         Denoiser(
-            "blend", "Factors and a tree on their residuals, mixed with cross_validated.", blend
+            "blend",
+            "Mixes a factor model, and a tree of what it leaves, with cross-validated shrinkage.",
+            blend,
         ),
         Denoiser(
             "sample", "The raw correlation: the baseline.", _raw, repair=False, needs_rows=False
@@ -128,7 +130,7 @@ DENOISERS = {
         ),
         Denoiser(
             "cross_validated",
-            "Measures each eigenvalue on held-out days.",
+            "Measures each eigenvalue on days that were kept aside.",
             spectral.cross_validated,
         ),
         Denoiser(

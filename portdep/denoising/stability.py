@@ -26,11 +26,12 @@ from portdep.denoising.folds import Window, fit_window
 from portdep.denoising.methods import DENOISERS, Denoiser, Method, denoiser_of
 from portdep.denoising.plan import Plan
 from portdep.denoising.scores import score
+from portdep.denoising.titles import title_of
 
 Methods = Method | Sequence[Method] | Mapping[str, Method] | None
 
 REPLICAS = {
-    "blocks": "disjoint windows",
+    "blocks": "separate windows",
     "bootstrap": "bootstraps of the whole history",
     "whole_sample": "bootstraps of the whole sample",
 }
@@ -85,27 +86,34 @@ class Stability(Result):
         """Who wins, by how much, and who cannot be told apart from the winner."""
         if self.best is None:
             return self._trade_off()
-        folds = count(len(self.losses), "fold") + self.coverage.early_end
+        trials = count(len(self.losses), "trial") + self.coverage.early_end
+        best = title_of(self.best)
         others = self.table["held_out_loss"].drop(self.best)
         if len(others) > 1 and len(self.ties) == len(others):
             return (
-                f"No method can be told apart from the others on {folds}, though {self.best} is "
-                "just ahead."
+                f"In {trials}, no method clearly predicted later returns better than the others, "
+                f"though {best} is just ahead."
             )
-        verdict = f"Trust {self.best}: it has the lowest held-out loss over {folds}"
+        verdict = f"Trust {best}: in {trials}, its matrix best predicted the returns that came next"
         if np.isfinite(others).any():
             second = others.idxmin()
             gaps = self.losses[second] - self.losses[self.best]
             margin, error = mean_and_error(gaps.to_numpy())
-            verdict += f", {margin:.3g} ± {error:.2g} below {second}"
+            verdict += (
+                f", with an error {margin:.3g} ± {error:.2g} below that of {title_of(second)}"
+            )
         if self.ties:
-            verdict += f"; {listing(self.ties, most=12)} cannot be told apart from it"
+            verdict += (
+                f". {listing(map(title_of, self.ties), most=12)} cannot be told apart from it"
+            )
         elif len(others):
-            verdict += "; every other method is clearly worse"
+            verdict += ". Every other method is clearly worse"
         risk = self.table["min_variance_risk"].dropna()
         if risk.min() < _NOTABLY_CALMER * risk[self.best]:
-            figures = f"{risk.min():.2%} a year against {risk[self.best]:.2%}"
-            verdict += f". For minimum variance, {risk.idxmin()} did best: {figures}"
+            verdict += (
+                f". For building the calmest portfolio, {title_of(risk.idxmin())} did best: a "
+                f"volatility of {risk.min():.2%} a year against {risk[self.best]:.2%}"
+            )
         return verdict + "."
 
     def _trade_off(self) -> str:
@@ -114,7 +122,9 @@ class Stability(Result):
         has_rivals = len(self.table) > 1
         instability = self.table["instability"]
         rank = "is the steadiest, with" if has_rivals else "has"
-        finding = f"{instability.idxmin()} {rank} an instability of {instability.min():.3g}"
+        finding = (
+            f"{title_of(instability.idxmin())} {rank} an instability of {instability.min():.3g}"
+        )
         lost = self.table["information_lost"].round(_KL_DECIMALS)
         ideal = self.ideal_information_lost
         if np.isfinite(lost.min() + ideal):
@@ -122,7 +132,7 @@ class Stability(Result):
             verb = "comes nearest, with" if has_rivals else "loses"
             finding += (
                 f". The true matrix would lose about {ideal:.3g} of information, and "
-                f"{lost.index[nearest]} {verb} {lost.iloc[nearest]:.3g}"
+                f"{title_of(lost.index[nearest])} {verb} {lost.iloc[nearest]:.3g}"
             )
         return (
             f"{basis}{self.coverage.early_end}, {finding}. No rows were held out, so this does not "
@@ -154,9 +164,9 @@ def _sizes_note(sizes: list[int], n_assets: int, n_shared: int) -> list[str]:
     if min(sizes) == n_shared == n_assets:
         return []
     return [
-        f"Each fold uses the assets that have all of its rows, {min(sizes):,} to {max(sizes):,}, "
-        f"and its losses are scaled to {n_assets:,}. The replicas are compared on the "
-        f"{n_shared:,} that they share."
+        f"Each trial uses the assets that have all of its rows, {min(sizes):,} to {max(sizes):,}, "
+        f"and its errors are scaled to {n_assets:,}. Instability is measured on the "
+        f"{n_shared:,} assets that all periods share."
     ]
 
 
@@ -225,13 +235,13 @@ def _singular_notes(
     if np.isinf(table["information_lost"]).all():
         cause = replica_cause or no_cause
         notes.append(
-            f"Information lost is infinite, because the sample correlation is singular: {cause}."
+            f"Information lost is infinite, since the raw matrix cannot be inverted: {cause}."
         )
     figures = table.filter(["instability", "held_out_loss"])
     singular = table.index[figures.max(axis=1) == np.inf]
     if len(singular):
-        names = f"{listing(singular)} ({fold_cause or replica_cause or no_cause})"
-        notes.append(f"Singular, so with infinite KL figures and no portfolio: {names}.")
+        names = f"{listing(map(title_of, singular))} ({fold_cause or replica_cause or no_cause})"
+        notes.append(f"These give a matrix that cannot be inverted, and so no scores: {names}.")
     return notes
 
 
@@ -376,7 +386,7 @@ def stability(
     best = str(table["held_out_loss"].idxmin())
     design = (
         f"{plan.coverage} Each fit sees {count(plan.window, 'row')} and is scored on the next "
-        f"{plan.hold:,}. The replicas are {len(replica_shapes)} {replica_kind}."
+        f"{plan.hold:,}. Instability is measured on {len(replica_shapes)} {replica_kind}."
     )
     sizes = [len(w.assets) for w in windows if len(w.after)]
     return Stability(

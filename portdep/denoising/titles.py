@@ -2,7 +2,7 @@
 
 DENOISER_TITLES = {
     "blend": "Blend",
-    "sample": "No denoising",
+    "sample": "Raw correlation",
     "clip": "Eigenvalue clipping",
     "zero": "Eigenvalue zeroing",
     "ledoit_wolf": "Ledoit-Wolf",

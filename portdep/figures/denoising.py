@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from portdep._core.errors import InputError
 from portdep.denoising.spectrum import Spectrum
 from portdep.denoising.stability import Stability
+from portdep.denoising.titles import title_of
 from portdep.figures.style import (
     BLUE,
     GREEN,
@@ -76,7 +77,7 @@ def _method_mark(number: int, method: "pd.Series[float]", loss: str, best: bool)
     """One denoiser with its standard errors, at the square root of its instability."""
     root = method["instability"] ** 0.5
     root_error = method["instability_se"] / (2 * root or 1)  # The delta method.
-    name = plain(method.name)
+    name = plain(title_of(method.name))
     return points(
         "markers",
         [method[loss]],
@@ -137,7 +138,7 @@ def stability_plane(result: Stability, height: int = 340) -> go.Figure:
             "markers",
             [result.ideal_information_lost],
             [0],
-            name="Gaussian ideal",
+            name="Ideal: the true matrix",
             marker={"size": 15, "symbol": "star", "color": GREEN},
             cliponaxis=False,
             hovertemplate="%{x:.3g}, 0",
@@ -146,7 +147,7 @@ def stability_plane(result: Stability, height: int = 340) -> go.Figure:
     return figure(
         traces,
         height,
-        xaxis=titled("Held-out loss" if singular else "Information lost"),
+        xaxis=titled("Prediction error" if singular else "Information lost"),
         yaxis=_root_axis("Instability (root scale)", table["instability"]),
         legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "font": {"size": 11}},
         showlegend=True,

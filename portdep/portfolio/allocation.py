@@ -33,9 +33,21 @@ from portdep.portfolio.hrp import recursive_bisection
 from portdep.portfolio.model import FORECAST, RiskModel
 from portdep.portfolio.weights import Weights
 
+ALLOCATION_TITLES = {
+    "current": "Current",
+    "equal": "Equal weights",
+    "inverse_volatility": "Inverse volatility",
+    "minimum_variance": "Minimum variance",
+    "hrp": "Hierarchical risk parity",
+}
+
 # Holdings times folds. Beyond this only the latest folds are walked, since each costs a forecast.
 _MOST_FORECAST_CELLS = 5000
 _FEWEST_FOLDS = 10
+
+
+def _in_words(name: object) -> str:
+    return f"{ALLOCATION_TITLES[str(name)].lower().removesuffix(' weights')} weights"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -65,15 +77,18 @@ class Allocation(Result):
         if "realised_risk" not in self.table:
             bets = self.table["effective_bets"]
             return (
-                f"By the matrix, {bets.idxmax()} has the most independent bets: {bets.max():.1f}. "
-                "Only returns could show which is calmest out of sample."
+                f"By the matrix, {_in_words(bets.idxmax())} have the most independent bets: "
+                f"{bets.max():.1f}. Only returns could show which would have been calmest."
             )
         risk = self.table["realised_risk"]
         calmest = risk.idxmin()
         baseline = risk.index[0]
-        finding = f"Walked forward, {calmest} had the lowest volatility: {risk.min():.1%} a year"
+        finding = (
+            f"Tried on the past, {_in_words(calmest)} had the lowest volatility: "
+            f"{risk.min():.1%} a year"
+        )
         if calmest != baseline:
-            finding += f", against {risk[baseline]:.1%} for {baseline} weights"
+            finding += f", against {risk[baseline]:.1%} for {_in_words(baseline)}"
         return finding + "."
 
     def to_frame(self) -> pd.DataFrame:

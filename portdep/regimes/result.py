@@ -125,7 +125,7 @@ class Changes(Result):
         """The mean correlation of the median row's regime."""
         starts = self.returns.index.get_indexer(pd.Index(self.regimes["start"]))
         lengths = np.diff(starts, append=len(self.returns))
-        return float(self.regimes["mean_correlation"].repeat(lengths).median())
+        return float(self.regimes["mean_correlation"].repeat(lengths.tolist()).median())
 
     @property
     def standing(self) -> "pd.Series[str]":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from portdep.denoising.titles import DENOISER_TITLES
 from portdep.dependence.measures import MEASURES
+from portdep.portfolio.allocation import ALLOCATION_TITLES
 
 __all__ = ["ALLOCATION_TITLES", "DENOISER_TITLES", "RISK_TITLES", "TERMS", "TEST_TITLES", "Term"]
 
@@ -12,13 +13,6 @@ RISK_TITLES = {
     "forecast": "Forecast for the coming month",
     **{name: f"Whole period: {title}" for name, title in DENOISER_TITLES.items()},
     "sample": "Whole period, as it was",
-}
-ALLOCATION_TITLES = {
-    "current": "Current",
-    "equal": "Equal weights",
-    "inverse_volatility": "Inverse volatility",
-    "minimum_variance": "Minimum variance",
-    "hrp": "Hierarchical risk parity",
 }
 TEST_TITLES = {
     "dcor": "Distance correlation",
@@ -157,7 +151,7 @@ TERMS = {
         Term("weight", "Weight", ".1%", "The share of the fund's capital. A short is negative."),
         Term(
             "capital_share",
-            "Capital",
+            "Of gross",
             ".1%",
             "The share of all positions, with shorts counted as positive, and with cash.",
         ),

@@ -43,7 +43,7 @@ def _largest_shift(study: Study) -> str:
     if not shifts.max() >= _NOTABLE_SHIFT:
         return ""
     name = shifts.idxmax()
-    before, now = shares.loc[name].to_numpy()
+    before, now = shares.T[name].to_numpy()
     return f" {_move(f'The share of the risk in {name}', before, now, 'z.0%')}."
 
 

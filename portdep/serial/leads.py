@@ -73,14 +73,14 @@ def lead_correlogram(
     y = prewhiten(leader)
     result = ccf(x, y, max_lag)
     lags = result.values.index
-    sums = []
-    norms = []
-    for lag in lags:
+    sums = np.zeros(len(lags))
+    norms = np.zeros(len(lags))
+    for place, lag in enumerate(lags):
         later, earlier = pd.concat([x, y.shift(lag)], axis=1).dropna().to_numpy().T
-        sums.append(later @ earlier)
-        norms.append(max(np.linalg.norm(later) * np.linalg.norm(earlier), TINY))
+        sums[place] = later @ earlier
+        norms[place] = np.maximum(np.linalg.norm(later) * np.linalg.norm(earlier), TINY)
     whole_norm = np.linalg.norm(centred(two_series(x, y).to_numpy()), axis=0).prod()
-    values = pd.Series(np.divide(sums, norms), lags, name=result.values.name)
+    values = pd.Series(sums / norms, lags, name=result.values.name)
     return replace(result, values=values, band=(result.band * whole_norm / norms).clip(upper=1))
 
 
