@@ -66,7 +66,10 @@ def tree_map(
         f"{measure.title}. {measure.purpose} Assets that join near the matrix move together, and "
         f"each box is a {partition.word}. Drag to zoom, and double-click to zoom out."
     )
-    members = tree.to_frame().assign(name=lambda table: table["cluster"].map(partition.name_of))
+    if partition.word == CLUSTER:
+        members = tree.to_frame().assign(name=tree.labels.map(partition.names))
+    else:
+        members = study.find_groups().to_frame()
     return Section(
         tree.summary,
         [
