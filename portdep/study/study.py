@@ -16,7 +16,6 @@ from portdep.clustering.partition import GROUP, Partition
 from portdep.data.dataset import Dataset
 from portdep.data.given import GivenMatrix
 from portdep.data.period import When
-from portdep.denoising.methods import DEFAULT
 from portdep.portfolio.grouping import Grouping
 from portdep.portfolio.model import FORECAST, RiskModel
 from portdep.study.clusters import named_clusters
@@ -41,7 +40,8 @@ class Study(Loader):
     Parameters
     ----------
     source : path, open file, list of them, DataFrame or Dataset, optional
-        Prices or returns. With no source and no tickers, the sample is used.
+        Prices, returns, or a correlation or covariance matrix in a file or from `from_matrix`.
+        With no source and no tickers, the sample is used.
     weights : path, mapping, Series, holdings table or sequence, optional
         The default is equal weights.
     executor : concurrent.futures.Executor, optional
@@ -60,6 +60,9 @@ class Study(Loader):
     frequency : str
         A key of `FREQUENCIES`, or "native" for the data's own. The default is the data's own, or
         weekly if the markets close at different hours.
+    n_obs : int
+        For a matrix: the rows that it was estimated from. Its `frequency` is the period of its
+        variances, and ``values="percent"`` says that they are of returns in percent.
     clean : bool
         Treat bad ticks and stale prices as missing, which is the default.
     layout, column, date_order, values, decimal, separator, encoding, sheet : str
@@ -76,8 +79,8 @@ class Study(Loader):
         The covariance behind the book's figures: "forecast" by default, "sample" or a denoiser.
     group_by : {"groups", "sectors"}
         What the book's risk is divided by: by default, the groups found among all the assets.
-    measure : str
-        A key of `MEASURES`. The default is "angular".
+    measure : str or callable
+        As for `codependence`. The default is "angular".
     linkage : str
         A key of `LINKAGES`, for a plain tree. By default the tree has each group as one branch.
     n_clusters : int
@@ -220,9 +223,12 @@ class Study(Loader):
 
     @property
     def _measured(self) -> Dataset:
-        if self.spec.remove_market:
-            return Dataset.of(portdep.remove_market(self.data), compare_hours=False)
-        return self.data
+        data = self.data
+        if not self.spec.remove_market:
+            return data
+        if isinstance(data, GivenMatrix):
+            return portdep.from_matrix(portdep.detone(data), data.n_obs)
+        return Dataset.of(portdep.remove_market(data), compare_hours=False)
 
     def tree(self) -> "portdep.Tree":
         """The tree of `cluster`, uncut."""
@@ -363,11 +369,11 @@ class Study(Loader):
 
     def denoise(self) -> pd.DataFrame:
         """The correlation matrix under the chosen denoiser."""
-        return portdep.denoise(self.data, self._denoiser, rng=self.spec.seed)
+        return portdep.denoise(self.data, self.spec.denoiser, rng=self.spec.seed)
 
     def denoise_covariance(self) -> pd.DataFrame:
         """The covariance matrix under the chosen denoiser."""
-        return portdep.denoise_covariance(self.data, self._denoiser, rng=self.spec.seed)
+        return portdep.denoise_covariance(self.data, self.spec.denoiser, rng=self.spec.seed)
 
     def detone(self, *, covariance: bool = False, **options: Any) -> pd.DataFrame:
         """The denoised correlation or covariance, without its first principal components."""
@@ -493,7 +499,3 @@ class Study(Loader):
     @property
     def _resampling(self) -> dict[str, Any]:
         return {"rng": self.spec.seed, "executor": self.executor}
-
-    @property
-    def _denoiser(self) -> str:
-        return self.spec.denoiser or DEFAULT
