@@ -1,33 +1,31 @@
 """Bring assets with short histories into a covariance that was estimated without them.
 
 This is Stambaugh's method with a ridge: each is regressed on the longer histories over its own
-rows, and inherits their covariance through its coefficients. Nobody's history is cut, and the
-result stays definite.
+rows, and inherits their covariance through its coefficients. The longer histories are not cut,
+and the result stays definite.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import lapack
 
 from portdep._core.arrays import MIN_OVERLAP, TINY, Bools, Floats, Ints
 from portdep._core.parallel import spread
-from portdep._stats.moments import centred, eigenpairs
+from portdep._stats.moments import centred
+from portdep.denoising.ridge import nested_ridges
 
-_PENALTIES = np.logspace(-4, 3, 29)  # Per row, from almost least squares to almost no fit.
 _MOST_ROWS = 2520  # The latest ten years of days, which bounds the cost of a regression.
 _MOST_MISSING = 0.5  # A predictor that lacks a larger share of the rows is mostly filling.
-_LEAST_RESIDUAL = 1e-6  # As a share of the variance. An exact fit would make the result singular.
-# Cross-validation is erratic for a fit that nearly interpolates, so a fit must leave this share of
-# the rows as degrees of freedom.
-_LEAST_FREEDOM_SHARE = 0.2
-_ZERO_FREEDOM = 1e-9  # Keeps a fit that leaves none from dividing by zero.
 # A ridge would spread a twin's one large coefficient over all predictors, and lose the likeness.
 # Above this correlation, one predictor explains four fifths of the variance, and is not penalised.
 _TWIN_CORRELATION = 0.9
-_FEWEST_TO_SHARE = 6  # A factorisation for each penalty costs about as much as this many fits.
+# Each set of rows costs an eigendecomposition of the predictors. Where those are many, assets with
+# nearly the same rows are fitted on the ones that they share, if each keeps this much of its own.
+# A coefficient's standard error then grows by at most a tenth.
+_LEAST_SHARED_ROWS = 0.83
+_MANY_PREDICTORS = 128
+_WIDEST_COHORT = 256  # In columns. Its regressions take memory for each column and penalty.
 
 
 @dataclass(frozen=True)
@@ -39,67 +37,37 @@ class Regression:
     residual_variance: float
 
 
-Fit = tuple[Floats, float]  # Coefficients and residual variance.
+@dataclass
+class _Cohort:
+    """Assets that are regressed on the same rows, and the most rows that any of them has."""
+
+    assets: list[int]
+    rows: Bools
+    longest: int
 
 
-def _best_penalty(squares: Floats, n_fitted: Floats, y: Floats) -> tuple[int, float]:
-    """The penalty that generalised cross-validation prefers, and the residual variance at it."""
-    squares = np.maximum(squares, _LEAST_RESIDUAL * (y @ y))
-    freedom = np.maximum(len(y) - 1 - n_fitted, _ZERO_FREEDOM)
-    allowed = freedom > _LEAST_FREEDOM_SHARE * len(y)
-    best = int(np.argmin(np.where(allowed, squares / freedom**2, np.inf)))
-    return best, float(squares[best] / freedom[best])
+def _twins(columns: Floats, present: Bools, places: Ints) -> dict[int, int]:
+    """For each of some columns that has one, the earlier column that moves most closely with it."""
+    targets = columns[:, places].T
+    shared_squares = np.square(targets) @ present.astype(float)
+    closeness = np.abs(targets @ columns) / np.sqrt(np.maximum(len(columns) * shared_squares, TINY))
+    closeness[:, present.sum(axis=0) < MIN_OVERLAP] = 0
+    closeness[np.arange(columns.shape[1]) >= places[:, None]] = 0
+    has_twin = closeness.max(axis=1) > _TWIN_CORRELATION
+    twins = closeness[has_twin].argmax(axis=1)
+    return dict(zip(places[has_twin].tolist(), twins.tolist(), strict=True))
 
 
-def _ridge(x: Floats, y: Floats, twin: int | None) -> Fit:
-    """Regress standardised columns. A twin is taken out first, and the ridge fits what is left."""
-    n_rows = len(y)
-    unpenalised = np.zeros(x.shape[1])
-    if twin is not None:
-        unpenalised[twin] = x[:, twin] @ y / n_rows
-    rest = y - x @ unpenalised
-    values, vectors = eigenpairs(x)
-    projections = vectors.T @ (x.T @ rest)
-    shrinkage = values / (values + n_rows * _PENALTIES[:, None])  # A row per penalty.
-    explained_squares = (shrinkage * (2 - shrinkage)) @ (projections**2 / values)
-    n_fitted = shrinkage.sum(axis=1) + np.count_nonzero(unpenalised)
-    best, residual_variance = _best_penalty(rest @ rest - explained_squares, n_fitted, y)
-    return unpenalised + vectors @ (shrinkage[best] * projections / values), residual_variance
-
-
-def _nested_ridges(columns: Floats, targets: list[int]) -> list[Fit]:
-    """`_ridge` of each target on all the columns before it, from one factorisation per penalty.
-
-    With XᵀX + λI = LLᵀ, row k of L⁻¹ is (−b, 1)/Lₖₖ, where b regresses column k on those before it.
-    The squares of the rows above it add up to the trace that gives the degrees of freedom.
-    """
-    n_rows, n_columns = columns.shape
-    gram = columns.T @ columns
-    places = np.array(targets)
-    coefficients = np.empty((len(_PENALTIES), len(targets), n_columns))
-    squares = np.empty((len(_PENALTIES), len(targets)))
-    n_fitted = np.empty_like(squares)
-    for i, penalty in enumerate(n_rows * _PENALTIES):
-        factor = np.linalg.cholesky(gram + penalty * np.eye(n_columns))
-        inverse, _ = lapack.dtrtri(factor, lower=True)
-        pivots = factor.diagonal()[places]
-        coefficients[i] = -inverse[places] * pivots[:, None]
-        squares[i] = pivots**2 - penalty * np.square(coefficients[i]).sum(axis=1)
-        traces = np.cumsum(np.square(inverse).sum(axis=1))
-        n_fitted[i] = places - penalty * traces[places - 1]
-    fits: list[Fit] = []
-    for j, target in enumerate(targets):
-        best, residual_variance = _best_penalty(squares[:, j], n_fitted[:, j], columns[:, target])
-        fits.append((coefficients[best, j, :target].copy(), residual_variance))
-    return fits
-
-
-def _twin(x: Floats, present: Bools, y: Floats) -> int | None:
-    """The predictor that moves most closely with `y` or against it, if it is close enough."""
-    shared_squares = np.einsum("t,ti->i", np.square(y), present)
-    closeness = np.abs(y @ x) / np.sqrt(np.maximum(len(y) * shared_squares, TINY))
-    closeness[present.sum(axis=0) < MIN_OVERLAP] = 0
-    return int(closeness.argmax()) if closeness.max() > _TWIN_CORRELATION else None
+def _ridges(columns: Floats, places: Ints, twins: dict[int, int]) -> tuple[Floats, Floats]:
+    """Regress columns on those before them. A twin goes first, and the ridge fits what is left."""
+    unpenalised = np.zeros((len(places), places.max()))
+    for slopes, place in zip(unpenalised, places, strict=True):
+        if place in twins:
+            slopes[twins[place]] = columns[:, twins[place]] @ columns[:, place] / len(columns)
+    rest = columns[:, places] - columns[:, : places.max()] @ unpenalised.T
+    n_unpenalised = np.count_nonzero(unpenalised, axis=1)
+    coefficients, residual_variances = nested_ridges(columns, rest, places, n_unpenalised)
+    return coefficients + unpenalised, residual_variances
 
 
 def _on_same_rows(returns: Floats, rows: Ints, assets: list[int]) -> dict[int, Regression]:
@@ -116,40 +84,54 @@ def _on_same_rows(returns: Floats, rows: Ints, assets: list[int]) -> dict[int, R
     divisor = np.where(scale > 0, scale, 1)
     columns /= divisor
 
+    places = np.searchsorted(kept, assets)
+    places = places[(places > 0) & (scale[places] > 0)]
+    twins = _twins(columns, present, places)
     found: dict[int, Regression] = {}
-    fits: dict[int, Fit] = {}
-    ordinary = []
-    for place in np.searchsorted(kept, assets).tolist():
-        if place == 0 or scale[place] == 0:
-            continue
-        twin = _twin(columns[:, :place], present[:, :place], columns[:, place])
-        if twin is None:
-            ordinary.append(place)
-        elif present[:, twin].all():
-            fits[place] = _ridge(columns[:, :place], columns[:, place], twin)
-        else:  # Filling the twin's gaps would count as a difference between the two.
+    for place, twin in twins.items():
+        if not present[:, twin].all():
+            # Filling the twin's gaps would count as a difference between the two.
             found |= _on_same_rows(returns, rows[present[:, twin]], [int(kept[place])])
-    if len(ordinary) >= _FEWEST_TO_SHARE:
-        fits |= zip(ordinary, _nested_ridges(columns, ordinary), strict=True)
-    else:
-        fits |= {place: _ridge(columns[:, :place], columns[:, place], None) for place in ordinary}
+            places = places[places != place]
+    if not len(places):
+        return found
 
-    for place, (coefficients, residual_variance) in fits.items():
-        in_units = coefficients * scale[place] / divisor[:place]
-        variance = residual_variance * scale[place] ** 2
-        found[int(kept[place])] = Regression(kept[:place], in_units, variance)
+    for place, slopes, variance in zip(places, *_ridges(columns, places, twins), strict=True):
+        in_units = slopes[:place] * scale[place] / divisor[:place]
+        found[int(kept[place])] = Regression(kept[:place], in_units, variance * scale[place] ** 2)
     return found
 
 
-def _regress_all(returns: Floats, n_known: int) -> dict[int, Regression]:
-    """The regressions that can be made, by column. Assets with the same rows share the work."""
-    present = ~np.isnan(returns)
+def _cohorts(present: Bools, n_known: int) -> list[_Cohort]:
+    """Put each asset after the first `n_known` in the first cohort that suits it."""
     has_known = present[:, :n_known].any(axis=1)
-    by_rows = defaultdict(list)
-    for asset in range(n_known, returns.shape[1]):
-        rows = np.flatnonzero(present[:, asset] & has_known)[-_MOST_ROWS:]
-        by_rows[tuple(rows.tolist())].append(asset)
-    tasks = [(returns, np.array(rows, int), assets) for rows, assets in by_rows.items()]
+    least_share = _LEAST_SHARED_ROWS if n_known >= _MANY_PREDICTORS else 1
+    cohorts: list[_Cohort] = []
+    for asset in range(n_known, present.shape[1]):
+        rows = present[:, asset] & has_known
+        rows[np.flatnonzero(rows)[:-_MOST_ROWS]] = False
+        n_rows = np.count_nonzero(rows)
+        for cohort in cohorts:
+            if asset - cohort.assets[0] >= _WIDEST_COHORT:
+                continue
+            shared = cohort.rows & rows
+            longest = max(cohort.longest, int(n_rows))
+            is_enough = np.count_nonzero(shared) >= max(least_share * longest, MIN_OVERLAP)
+            # An asset whose prices have stopped must not cost the others their newest rows.
+            if is_enough and rows[::-1].argmax() == cohort.rows[::-1].argmax():
+                cohort.assets.append(asset)
+                cohort.rows = shared
+                cohort.longest = longest
+                break
+        else:
+            cohorts.append(_Cohort([asset], rows, int(n_rows)))
+    return cohorts
+
+
+def _regress_all(returns: Floats, n_known: int) -> dict[int, Regression]:
+    """The regressions that can be made, by column."""
+    cohorts = _cohorts(~np.isnan(returns), n_known)
+    tasks = [(returns, np.flatnonzero(cohort.rows), cohort.assets) for cohort in cohorts]
     found: dict[int, Regression] = {}
     for some in spread(_on_same_rows, tasks, "Adding short histories"):
         found |= some
@@ -178,7 +160,10 @@ def attached(covariance: Floats, fits: list[Regression]) -> Floats:
     """Extend a covariance by a row and column for each regression."""
     whole = np.pad(covariance, (0, len(fits)))
     for asset, fit in enumerate(fits, len(covariance)):
-        whole[asset] = whole[:, asset] = fit.coefficients @ whole[fit.predictors]
-        explained_variance = fit.coefficients @ whole[asset, fit.predictors]
+        coefficients = np.zeros(asset)
+        coefficients[fit.predictors] = fit.coefficients
+        covariances = whole[:asset, :asset] @ coefficients
+        whole[asset, :asset] = whole[:asset, asset] = covariances
+        explained_variance = coefficients @ covariances
         whole[asset, asset] = explained_variance + fit.residual_variance
     return whole

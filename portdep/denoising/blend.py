@@ -1,18 +1,18 @@
 """portdep's default denoiser."""
 
-from itertools import product
 from math import ceil
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from portdep._core.arrays import Floats
+from portdep._core.arrays import TINY, Floats
 from portdep._stats.market import without_components
 from portdep._stats.moments import standardise
+from portdep._stats.resampling import bootstrap_rows
 from portdep._stats.scaling import day_scaled
 from portdep.denoising.distances import Definite
 from portdep.denoising.hedges import keeping_hedges
-from portdep.denoising.hierarchical import bahc
+from portdep.denoising.hierarchical import bootstrap_average
 from portdep.denoising.sample import Sample
 from portdep.denoising.spectral import Fold, folds_of, held_out_eigenvalues, with_eigenvalues
 
@@ -34,18 +34,30 @@ _TRIAL_WEIGHTS = np.linspace(0.5, 0, 6)
 _TRIAL_RESAMPLES = 4
 # A fold of many assets costs more and tells more, so only enough are tried to hold this many.
 _TRIAL_ASSETS = 250
+_ALL_MARKET = 1 - 1e-12  # All that the market leaves of such an asset is rounding.
 _LEAST_TRIAL_ROWS = 3  # One to hold out, and two for a variance.
 
 
-def _factors_and_tree(standardised: Floats, n_factors: int, n_resamples: int, seed: int) -> Floats:
+def _factors_and_tree(loadings: Floats, residuals: Floats, n_resamples: int, seed: int) -> Floats:
     """Principal components, plus a bootstrapped tree on their residuals."""
-    loadings, residuals = without_components(standardised, n_factors)
-    residual = Sample(day_scaled(standardise(residuals)[0]), seed)
-    residual_correlation = bahc(residual, n_resamples=n_resamples)
+    draws = bootstrap_rows(len(residuals), n_resamples, np.random.default_rng(seed))
+    estimate = bootstrap_average(day_scaled(standardise(residuals)[0]), draws)
     explained_variance = np.square(loadings).sum(axis=1)
     residual_volatility = np.sqrt(np.maximum(1 - explained_variance, 0))
-    residual_covariance = residual_correlation * np.outer(residual_volatility, residual_volatility)
-    return np.asarray(loadings @ loadings.T + residual_covariance)
+    estimate *= residual_volatility
+    estimate *= residual_volatility[:, None]
+    estimate += loadings @ loadings.T
+    return estimate
+
+
+def _market_alone(rows: Floats, loadings: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """What `without_components` gives for one component, from what it gave for several."""
+    styles = loadings[:, :-1]
+    style_returns = rows @ styles / np.maximum(np.square(styles).sum(axis=0), TINY)
+    market = loadings[:, -1:]
+    with_styles = residuals + style_returns @ styles.T
+    with_styles[:, np.square(market[:, 0]) > _ALL_MARKET] = 0
+    return market, with_styles
 
 
 def _trees(versions: list[Floats], n_resamples: int, seed: int) -> Floats:
@@ -54,10 +66,13 @@ def _trees(versions: list[Floats], n_resamples: int, seed: int) -> Floats:
     root_size = np.sqrt(min(n_assets, n_rows))
     n_factors = int(np.clip(root_size / _ROOT_SIZE_PER_FACTOR, 1, _MOST_FACTORS))
     n_with_styles = round(_STYLE_SHARE * n_resamples)
-    designs = [(1, n_resamples - n_with_styles), (n_factors, n_with_styles)]
+    n_with_market = n_resamples - n_with_styles
     total = np.zeros((n_assets, n_assets))
-    for own_seed, ((count, draws), rows) in enumerate(product(designs, versions), seed):
-        total += draws * _factors_and_tree(rows, count, draws, own_seed)
+    for own_seed, rows in enumerate(versions, seed):
+        styles = without_components(rows, n_factors)
+        market = _market_alone(rows, *styles)
+        total += n_with_market * _factors_and_tree(*market, n_with_market, own_seed)
+        total += n_with_styles * _factors_and_tree(*styles, n_with_styles, own_seed + len(versions))
     return total / (n_resamples * len(versions))
 
 

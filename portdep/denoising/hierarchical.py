@@ -4,11 +4,12 @@ import numpy as np
 
 from portdep._core.arrays import Floats, Ints
 from portdep._core.parallel import checkpoint
-from portdep._stats.moments import correlation_of, standardise
+from portdep._stats.moments import standardise
 from portdep._stats.resampling import bootstrap_rows
+from portdep.denoising.precision import for_resampling
 from portdep.denoising.sample import Sample
 
-_CONSTANT = 1e-9  # A standardised asset that moves less in a resample has only rounding left.
+_CONSTANT = 1e-5  # A standardised asset that moves less in a resample has only rounding left.
 
 
 def _filtered(correlation: Floats, average: bool = True, order: int = 1) -> Floats:
@@ -35,13 +36,15 @@ def _resampled_correlation(rows: Floats, days: Ints) -> Floats:
     """Repeated days become weights, which leaves 63% of the rows to multiply."""
     counts = np.bincount(days)
     drawn = np.flatnonzero(counts)
-    weights = counts[drawn] / len(days)
+    weights = (counts[drawn] / len(days)).astype(rows.dtype)
     deviations = rows[drawn]
     deviations -= weights @ deviations
-    deviations *= np.sqrt(weights * len(drawn))[:, None]
-    rms = np.sqrt(np.einsum("ti,ti->i", deviations, deviations) / len(drawn))
+    deviations *= np.sqrt(weights)[:, None]
+    rms = np.sqrt(np.einsum("ti,ti->i", deviations, deviations))
     deviations *= np.divide(1, rms, out=np.zeros_like(rms), where=rms > _CONSTANT)
-    return correlation_of(deviations)
+    correlation = (deviations.T @ deviations).astype(float, copy=False)
+    np.fill_diagonal(correlation, 1.0)
+    return correlation
 
 
 def _without_negative_eigenvalues(matrix: Floats) -> Floats:
@@ -52,13 +55,20 @@ def _without_negative_eigenvalues(matrix: Floats) -> Floats:
 
 def bootstrap_average(rows: Floats, draws: Ints, order: int = 1) -> Floats:
     """The mean filtered matrix over resamples. Each row of `draws` holds the days of one."""
-    rows = np.ascontiguousarray(standardise(rows)[0])
+    from portdep.denoising.linkage_kernel import add_merge_levels  # numba is slow to import.
+
+    rows = for_resampling(standardise(rows)[0])
     total = np.zeros((rows.shape[1], rows.shape[1]))
     for done, days in enumerate(draws):
         checkpoint("Bootstrapping trees", done, len(draws))
-        matrix = _filtered(_resampled_correlation(rows, days), order=order)
-        # Filtered residuals have negative eigenvalues, which must go before the averaging.
-        total += _without_negative_eigenvalues(matrix) if order > 1 else matrix
+        correlation = _resampled_correlation(rows, days)
+        if order == 1:
+            add_merge_levels(correlation, True, total)
+        else:
+            # Filtered residuals have negative eigenvalues, which must go before the averaging.
+            total += _without_negative_eigenvalues(_filtered(correlation, order=order))
+    if order == 1:
+        np.fill_diagonal(total, len(draws))
     return total / len(draws)
 
 

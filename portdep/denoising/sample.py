@@ -20,7 +20,13 @@ class Eigen:
 
     def rebuild(self, values: Floats, null_value: float = 0.0) -> Floats:
         """The correlation with new eigenvalues, and `null_value` in place of the zero ones."""
-        matrix = (self.vectors * (values - null_value)) @ self.vectors.T
+        changes = values - null_value
+        # A matrix times its own transpose costs half as much as any other product.
+        raised = self.vectors[:, changes > 0] * np.sqrt(changes[changes > 0])
+        matrix = raised @ raised.T
+        if (changes < 0).any():
+            lowered = self.vectors[:, changes < 0] * np.sqrt(-changes[changes < 0])
+            matrix -= lowered @ lowered.T
         matrix[np.diag_indices_from(matrix)] += null_value
         return unit_diagonal(matrix)
 

@@ -7,12 +7,16 @@ from scipy.optimize import isotonic_regression
 
 from portdep._core.arrays import Floats, Ints
 from portdep._stats.moments import eigenpairs
+from portdep.denoising.precision import for_resampling
 from portdep.denoising.sample import Eigen, Sample
 
 # In a finite sample the largest eigenvalue of noise often passes the edge of the law, so the root
 # of the edge is raised by this over √T. More would miss weak factors.
 _EDGE_MARGIN = 0.3
 _BANDWIDTH_EXPONENT = 0.35  # Part of the definition of quadratic-inverse shrinkage.
+# As a share of the largest eigenvalue. Below it, single precision gives a wide table's
+# eigenvectors too roughly.
+_ZERO_IN_SINGLE = 1e-5
 _FOLDS = 5  # Each costs an eigendecomposition. With fewer, the training rows are less like all.
 
 
@@ -80,11 +84,27 @@ class Fold:
     training: Eigen
 
 
+def _training_eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
+    """`eigenpairs` in the precision of the rows."""
+    if rows.dtype != np.float32:
+        return eigenpairs(rows)
+    from portdep.denoising.eigen_kernel import single_eigh  # numba is slow to import.
+
+    if len(rows) >= rows.shape[1]:
+        # Even the vector of an eigenvalue that is lost in rounding is sound, as twins need.
+        values, vectors = single_eigh(rows.T @ rows)
+        return values[::-1], np.ascontiguousarray(vectors[:, ::-1])
+    values, vectors = single_eigh(rows @ rows.T)
+    kept = np.flatnonzero(values > _ZERO_IN_SINGLE * values[-1])[::-1]
+    return values[kept], rows.T @ (vectors[:, kept] / np.sqrt(values[kept]))
+
+
 def folds_of(sample: Sample) -> list[Fold]:
     """The folds in order of time."""
+    standardised = for_resampling(sample.standardised)
     folds = []
     for rows in np.array_split(np.arange(sample.n_rows), min(_FOLDS, sample.n_rows)):
-        values, vectors = eigenpairs(np.delete(sample.standardised, rows, axis=0))
+        values, vectors = _training_eigenpairs(np.delete(standardised, rows, axis=0))
         folds.append(Fold(rows, Eigen(values / (sample.n_rows - len(rows)), vectors)))
     return folds
 
@@ -96,10 +116,10 @@ def held_out_eigenvalues(sample: Sample, folds: list[Fold]) -> Floats:
     """
     held_out_squares = np.zeros(sample.n_assets)
     for fold in folds:
-        rows = sample.standardised[fold.rows]
+        rows = for_resampling(sample.standardised[fold.rows])
         n_spanned = len(fold.training.values)
-        squares = np.square(rows @ fold.training.vectors).sum(axis=0)
-        rest = max(np.square(rows).sum() - squares.sum(), 0)
+        squares = np.square(rows @ fold.training.vectors).sum(axis=0, dtype=float)
+        rest = max(np.square(rows).sum(dtype=float) - squares.sum(), 0)
         held_out_squares[:n_spanned] += squares
         held_out_squares[n_spanned:] += rest / max(sample.n_assets - n_spanned, 1)
     return np.asarray(isotonic_regression(held_out_squares / sample.n_rows, increasing=False).x)
