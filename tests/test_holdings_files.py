@@ -67,6 +67,9 @@ SAME_BOOK = {
         "Symbol,Quantity,Value $\nAAA,10,500\n 01/05/2020,4,200\n --,6,300\nBBB,5,300\n"
         " 02/05/2020,5,300\nCCC,20,200"
     ),
+    "a heading that sums its lots": (
+        "Symbol,Qty,Net Liq\nAAA,,500\nAAA,4,200\nAAA,6,300\nBBB,5,300\nCCC,20,200"
+    ),
     "lots with no name": "Symbol,Value\nAAA,500\n,150\n,350\nBBB,300\nCCC,200\n,1000",
     "lots with dates": (
         "Date,Symbol,Market value\n2024-01-02,AAA,100\n2024-02-02,AAA,400\n2024-03-04,BBB,300\n"
@@ -127,6 +130,10 @@ OTHER_BOOKS = {
     "a total for each account, one with cash": (
         "One\nTicker,Value\nAAA,500\nTotal,500\n\nTwo\nTicker,Value\nBBB,300\nTotal,500",
         WITH_CASH,
+    ),
+    "a money fund as large as the rest": (
+        "Symbol,Quantity,Value\nMMMXX**,,500\nAAA,1,300\nBBB,1,200",
+        {"MMMXX**": 0.5, "AAA": 0.3, "BBB": 0.2},
     ),
     "a table of cash": (
         "Symbol,Value\nAAA,500\nBBB,300\n\nDescription,Value\nCash,200",
@@ -237,6 +244,9 @@ DAYS = [f"2024-01-{day}" for day in range(10, 20)]
         ("Ticker,Value\nAAA,$500\nBBB,£300", r"in \$ and GBP"),
         ("Ticker,Currency,Quantity,Price,Value\nA,USD,1,5,5\nB,JPY,2,400,800", "are in JPY and USD"),
         ("Ticker,Currency,Value (local)\nA,USD,5\nB,JPY,800", "JPY and USD"),
+        ("Ticker,Market Value,Market Value Currency\nA,5,USD\nB,8,CAD", "CAD and USD"),
+        ("Ticker,Pénznem,Value\nA,HUF,500\nB,EUR,8", "EUR and HUF"),
+        ("Ticker,Value\n", "no rows"),
         ("Ticker,Value (USD)\nA,5\n\nTicker,Value (EUR)\nB,8", "are in EUR and USD"),
         ("USD account\nTicker,Value\nA,5\n\nCAD account\nTicker,Value\nB,8", "CAD and USD"),
         ("Ticker,Quantity,Price\nAAA,1,50\nBBB.L,1,600", "currency of .L"),

@@ -103,6 +103,8 @@ def _doubt(tables: list[NamedRows]) -> str | None:
 
 def _on_one_date(table: NamedRows, wanted: str | None) -> NamedRows | None:
     """The rows of the wanted date, if the table repeats the book on several. Else None."""
+    if not said.DATE.columns(table.header):
+        return None
     dates = table.under(said.DATE)[table.has_number(table.value_column)]
     pairs = dates.groupby([dates, table.tickers[dates.index]]).size().index
     n_dates = dates.nunique()
@@ -126,7 +128,7 @@ def book_tables(named: list[NamedRows], wanted: str | None) -> list[NamedRows]:
     if not positions and not (wanted or named[0].is_named):
         raise NotHereError(
             "It seems to list trades or payments, not positions. Export the positions. "
-            f"If it does hold them, name their column. {option('column', named[0].title)}"
+            f"If it does hold them, name the column of their values. {option('column')}"
         )
     positions = positions or named
     if len(positions) == 1:

@@ -32,7 +32,7 @@ def _code(text: str) -> str:
 
 def _listed(table: NamedRows) -> "pd.Series[str]":
     """The column of currencies."""
-    cells = table.under(said.CURRENCY).replace(_SIGNS).str.upper()
+    cells = table.currencies.replace(_SIGNS).str.upper()
     return cells.mask(cells.isin(said.NO_NAME), "")
 
 
@@ -92,7 +92,7 @@ def currencies_of(
         found = found.assign(currency=_of_prices(table, tickers), is_sure=True)
     elif written[written != ""].nunique() > 1:
         found = found.assign(currency=written, is_sure=True)
-    elif stated and stated != "$":
+    elif stated and not (stated == "$" and listed.str.fullmatch("(..D)?").all()):
         return found.assign(currency=stated, is_sure=True)
     elif _were_converted(fits):
         return found.assign(currency="")

@@ -99,7 +99,7 @@ MARKET_VALUE = Field(
     "closingvalue positionvalue holdingvalue totalvalue valuation value marktwert kurswert wert "
     "waarde valeur valorisation valor valore controvalore marknadsvärde värde markedsverdi verdi "
     "markedsværdi værdi markkinaarvo arvo wartość hodnota 市值 最新市值 評価額 時価評価額 평가금액 "
-    "стоимость exposure netexposure amount",
+    "стоимость netliq exposure netexposure amount",
     part="(market|mkt|current|ending)val",
 )
 # Weights to go by only if there are no values. The first add up to 100% in each account.
@@ -110,8 +110,8 @@ QUANTITY = Field(
     "antal antall määrä quantité quantità cantidad quantidade 数量 保有数量 持仓数量"
 )
 PRICE = Field(
-    " ".join(words.CLOSE + words.PRICE)
-    + " currentprice marketprice mktprice markprice shareprice unitprice ltp koers aktuellerkurs"
+    " ".join(words.CLOSE + words.PRICE) + " currentprice marketprice mktprice mark markprice "
+    "shareprice unitprice ltp koers aktuellerkurs"
 )
 MULTIPLIER = Field("multiplier mult contractsize")
 
@@ -122,6 +122,7 @@ CURRENCY = Field(
     "currency ccy localcurrency tradingcurrency currencyprimary währung devise valuta valuutta "
     "divisa moneda moeda waluta"
 )
+CURRENCY_OF_VALUE = re.compile(r"(market|mkt|current|position)?val(ue)?(currency|ccy)")
 RATE_TO_BASE = Field("fxratetobase ratetobase fxtobase")
 SECTOR = Field(
     "sector gicssector sectorname sektor secteur setor settore industry branche assetclass group"
@@ -134,7 +135,7 @@ COUNTRY = Field("country region exchange market rating")
 # Only a list of trades or payments has these.
 ACTIVITY = Field(
     "action activity activitytype transaction transactiontype transtype transcode proceeds "
-    "settledate settlementdate paydate netamount principalamount ordertype orderid tradeprice "
+    "settledate settlementdate paydate netamount principalamount ordertype orderid "
     "tradetype commission xferprice"
 )
 EVENT_DATE = Field("date datetime tradedate rundate transactiondate datum")

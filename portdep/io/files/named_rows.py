@@ -1,14 +1,17 @@
 """A table with a row per ticker, as files of holdings and of sectors have."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
-from portdep._core.arrays import Ints
+from portdep._core.arrays import Bools, Ints
 from portdep._core.errors import InputError
 from portdep.io.files import holding_words as said
+from portdep.io.files import words
 from portdep.io.files.grid import Grid
 from portdep.io.files.holding_words import Field
 from portdep.io.files.numbers import is_missing, is_number, parse_numbers
@@ -50,11 +53,19 @@ class NamedRows:
 
     def column(self, position: int) -> "pd.Series[str]":
         """The cells of one column."""
-        return self.grid.column(position, self.rows)
+        return self._column(position)
+
+    @cached_property
+    def _column(self) -> Callable[[int], "pd.Series[str]"]:
+        return cache(lambda position: self.grid.column(position, self.rows))
+
+    @cached_property
+    def _has_number(self) -> Callable[[int], Bools]:
+        return cache(lambda position: is_number(self.grid.take(self.rows, [position])))
 
     def has_number(self, position: int) -> "pd.Series[bool]":
         """Which cells of a column are numbers."""
-        return pd.Series(is_number(self.grid.take(self.rows, [position])), self.rows)
+        return pd.Series(self._has_number(position), self.rows)
 
     def has_gap(self, position: int) -> "pd.Series[bool]":
         """Which cells of a column are blank, or a mark for a missing value."""
@@ -79,12 +90,31 @@ class NamedRows:
             ]
 
         positions = [each for each in field.columns(self.header) if self.has_number(each).any()]
-        return min(positions, key=drawbacks, default=None)
+        if len(positions) > 1:
+            positions.sort(key=drawbacks)
+        return next(iter(positions), None)
+
+    @cached_property
+    def currencies(self) -> "pd.Series[str]":
+        """The column of currencies: by its header, or else one that has several codes."""
+        keys = [words.key(title) for title in self.header]
+        of_values = [i for i, key in enumerate(keys) if said.CURRENCY_OF_VALUE.fullmatch(key)]
+        positions = of_values + said.CURRENCY.columns(self.header)
+        if positions:
+            return self.column(positions[0])
+        for position in range(len(self.header)):
+            cells = self.column(position)
+            is_code = cells.str.fullmatch(said.CURRENCY_MARK)
+            if is_code.mean() > 0.5 and cells[is_code].nunique() > 1:
+                names = [*said.TICKER.columns(self.header), *said.LABEL.columns(self.header)]
+                if position not in [self.ticker_column, *names]:
+                    return cells.where(is_code, "")
+        return self.under(said.CURRENCY)
 
     @property
     def mixes_currencies(self) -> bool:
-        """Whether a column names more than one currency."""
-        return len(set(self.under(said.CURRENCY)) - set(said.NO_NAME)) > 1
+        """Whether more than one currency is named."""
+        return len(set(self.currencies) - set(said.NO_NAME)) > 1
 
     def numbers(self, field: Field) -> "pd.Series[float]":
         """The numbers of a field. Text is NaN, and so is all of a field that is not there."""
@@ -131,11 +161,13 @@ class NamedRows:
         is_european = self.grid.separator == ";" or cells.str.contains("€").any()
         return "," if is_european and not marked.str.contains(",").any() else None
 
-    @property
+    @cached_property
     def tickers(self) -> "pd.Series[str]":
         """Each row's ticker, or else its name or its number in a register."""
         tickers = self.column(self.ticker_column)
         for field in (said.NAME, said.LABEL, said.IDENTIFIER):
+            if not field.columns(self.header):
+                continue
             others = self.under(field)
             tickers = tickers.mask(tickers.isin(said.NO_NAME) & ~others.isin(said.NO_NAME), others)
         # The apostrophe keeps a spreadsheet from running a name as a formula.

@@ -127,7 +127,7 @@ def position_rows(table: NamedRows) -> pd.DataFrame:
             "amount": amounts,
             "is_marked_missing": table.has_gap(table.value_column) & (cells != ""),
             "is_alone": table.grid.filled[table.rows] == 1,
-            "listed_currency": table.under(said.CURRENCY),
+            "listed_currency": table.currencies,
             "worth": worth,
             "quantity": table.hints(said.QUANTITY),
             "value": table.hints(said.MARKET_VALUE),

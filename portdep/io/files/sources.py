@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -74,15 +73,6 @@ def _contents(source: File) -> bytes:
             return file.read(size or MAX_BYTES + 1)  # A pipe has no size.
     except OSError as error:
         raise InputError(f"{error.strerror} ({source}).") from None
-
-
-@contextmanager
-def opened(source: File, options: Options) -> Iterator[Grid]:
-    """A file's grid. Any error inside the block gets the file's name."""
-    try:
-        yield max(grids(_contents(source), options), key=lambda grid: len(grid.cells))
-    except InputError as error:
-        raise InputError(f"Cannot read {name_of(source)}. {error}") from None
 
 
 def read_first(source: File, options: Options, *readers: Callable[[Grid], _Found]) -> _Found:

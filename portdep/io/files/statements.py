@@ -189,6 +189,11 @@ def history_refusal() -> NotHereError:
 def _not_found(grid: Grid, found: list[Table], sought: Sought, options: Options) -> NotHereError:
     if _is_history(grid) and not options.column:
         return history_refusal()
+    if any(
+        _has(each.header, sought.fields) and not grid.filled[each.header_row + 1 :].any()
+        for each in found
+    ):
+        return NotHereError("It has a header, but no rows under it.")
     largest = max(found, key=lambda table: table.stop - table.header_row)
     columns = listing([repr(title[:40]) for title in largest.header if title], 30)
     tickers = repr(options.ticker_column) if options.ticker_column else "a ticker"

@@ -73,6 +73,22 @@ def _unworded_totals(names: "pd.Series[str]", amounts: "pd.Series[float]") -> li
     return found
 
 
+def _group_headings(
+    names: "pd.Series[str]", amounts: "pd.Series[float]", is_lot: "pd.Series[bool]"
+) -> list[int]:
+    """The rows with no quantity that add up the lots under them, as a stock over its options."""
+    found = []
+    for _, group in names.groupby((~is_lot).cumsum()):
+        row = group.index[0]
+        lots = group.iloc[1:]
+        # Another ticker among them shows that the amounts agree by chance.
+        has_others = any(words.is_ticker(name) and name != names[row] for name in lots)
+        is_heading = not (is_lot[row] or is_cash(names[row]) or has_others) and len(lots) > 1
+        if is_heading and agrees(amounts[row], amounts[lots.index].sum()):
+            found.append(row)
+    return found
+
+
 def total_rows(
     names: "pd.Series[str]", amounts: "pd.Series[float]", is_lot: "pd.Series[bool]"
 ) -> list[int]:
@@ -87,6 +103,9 @@ def total_rows(
         if not _only_sounds_like_a_total(row, names[row], amounts[row], held, lists_cash)
     ]
     rest = amounts.drop(worded)
+    if is_lot.any():
+        worded += _group_headings(names[rest.index], rest, is_lot[rest.index])
+        rest = amounts.drop(worded)
     if rest.sum() in (1, 100):  # A whole book as it stands, in which one holding is half.
         return worded
     return worded + [row for row in _unworded_totals(names[rest.index], rest) if not is_lot[row]]

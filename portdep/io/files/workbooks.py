@@ -33,13 +33,15 @@ def _old_book(data: bytes) -> Book:
         raise InputError("It is locked with a password. Save a copy without one.")
     if _WORD in data and "Workbook".encode("utf-16-le") not in data:
         raise InputError("It is a Word document, not a table. Save the data as CSV or Excel.")
-    book = xlrd.open_workbook(
+    log = io.StringIO()  # Its warnings would be printed.
+    opened = partial(
+        xlrd.open_workbook,
         file_contents=data,
-        logfile=io.StringIO(),
-        formatting_info=True,
+        logfile=log,
         ragged_rows=True,
         ignore_workbook_corruption=True,
     )
+    book = opened()
 
     def value(cell: Any) -> Any:
         if cell.ctype == xlrd.XL_CELL_DATE:
@@ -55,11 +57,16 @@ def _old_book(data: bytes) -> Book:
         return [list(map(value, row)) for row in book.sheet_by_name(name).get_rows()]
 
     def shown_as_percent(name: str) -> set[tuple[int, int]]:
-        codes = {key: style.format_str or "" for key, style in book.format_map.items()}
-        is_percent = [is_percent_format(codes.get(style.format_key, "")) for style in book.xf_list]
+        try:
+            styled = opened(formatting_info=True, on_demand=True)
+            sheet = styled.sheet_by_name(name)
+        except Exception:  # Its values were read, though its formats are at fault.
+            return set()
+        codes = {key: style.format_str or "" for key, style in styled.format_map.items()}
+        is_percent = [is_percent_format(codes.get(each.format_key, "")) for each in styled.xf_list]
         return {
             (row, column)
-            for row, cells in enumerate(book.sheet_by_name(name).get_rows())
+            for row, cells in enumerate(sheet.get_rows())
             for column, cell in enumerate(cells)
             if cell.ctype == xlrd.XL_CELL_NUMBER and is_percent[cell.xf_index]
         }
