@@ -104,7 +104,9 @@ def currencies_of(
     found.loc[rates.notna(), "currency"] = _BASE
     found["rate"] = rates.fillna(1)
     for currency, (base, rate) in _rates_of_totals(table, tickers).items():
-        found.loc[found["currency"] == currency, ["currency", "rate"]] = [base, rate]
+        is_in_it = found["currency"] == currency
+        found.loc[is_in_it, "rate"] = rate
+        found.loc[is_in_it, "currency"] = base
     return found
 
 

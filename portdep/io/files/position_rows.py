@@ -29,7 +29,7 @@ def _check_aligned(table: NamedRows) -> None:
     is_pushed = table.has_number(width) & table.has_number(table.value_column)
     if is_pushed.any():
         raise InputError(
-            f"Line {is_pushed.idxmax() + 1} has more cells than the header. If a number or a name "
+            f"Line {table.rows[is_pushed][0] + 1} has more cells than the header. If a number or a name "
             f"in it has a {table.grid.separator!r}, put that in quotes."
         )
 
@@ -45,7 +45,7 @@ def _check_no_text(table: NamedRows, tickers: "pd.Series[str]") -> None:
         )
     is_text = is_holding & is_full & ~has_number & ~table.has_gap(table.value_column)
     if is_text.any():
-        row = is_text.idxmax()
+        row = int(table.rows[is_text][0])
         cell = table.column(table.value_column)[row][:LONGEST_QUOTED]
         raise InputError(f"Line {row + 1}: {cell!r} is text, not a number. Correct it.")
 
@@ -57,7 +57,7 @@ def _is_detail(table: NamedRows, tickers: "pd.Series[str]") -> "pd.Series[bool]"
         if (cells == "summary").any():
             return cells == "lot"
     is_date = matches(table.grid.take(table.rows, [table.ticker_column]), SPELLED)
-    is_dated = is_date & tickers.str.contains(r"\d[-/.]\w+[-/.]\d")
+    is_dated = tickers.str.contains(r"\d[-/.]\w+[-/.]\d") & is_date
     if not is_dated.any():
         return is_dated
     return is_dated | (tickers.isin(said.NO_NAME) & table.hints(said.QUANTITY).notna())

@@ -10,7 +10,7 @@ from portdep._core.errors import InputError
 from portdep._core.text import listing
 from portdep.io.files import holding_words as said
 from portdep.io.files import tables, words
-from portdep.io.files.dates import NUMBERED, SPELLED
+from portdep.io.files.dates import SPELLED
 from portdep.io.files.grid import Grid, spread
 from portdep.io.files.holding_words import Field
 from portdep.io.files.named_rows import NamedRows
@@ -24,6 +24,8 @@ _TOP_ROWS = 200
 _WORDY_ROWS = 2000
 _SAMPLED_ROWS = 200
 _MOST = 0.8  # Of a column's cells. The rest may be cash, totals and footers.
+_COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?$"  # 202401 or 20240131
+_NO_ROWS = "It has a header, but no rows under it."
 _NAMING = (said.TICKER, said.IDENTIFIER, said.LABEL, said.NAME)
 _NO_TICKERS = (said.ACCOUNT, said.CURRENCY, said.SECTOR, said.SIDE, said.KIND, said.COUNTRY)
 
@@ -166,7 +168,7 @@ def _header(table: Table, options: Options) -> list[str]:
 
 def _are_dates(cells: pa.Array) -> bool:
     """Whether nearly all the cells are dates, and of several days."""
-    is_date = matches(cells, SPELLED) | matches(cells, NUMBERED[0])
+    is_date = matches(cells, SPELLED) | matches(cells, _COMPACT_DATE)
     return bool(
         is_date.sum() >= _MOST * (len(cells) - 1) and len(cells.filter(is_date).unique()) > 2
     )
@@ -187,14 +189,14 @@ def history_refusal() -> NotHereError:
 
 
 def _not_found(grid: Grid, found: list[Table], sought: Sought, options: Options) -> NotHereError:
-    if _is_history(grid) and not options.column:
+    largest = max(found, key=lambda table: table.stop - table.header_row)
+    if _is_history(grid.between(largest.header_row, largest.stop)) and not options.column:
         return history_refusal()
     if any(
         _has(each.header, sought.fields) and not grid.filled[each.header_row + 1 :].any()
         for each in found
     ):
-        return NotHereError("It has a header, but no rows under it.")
-    largest = max(found, key=lambda table: table.stop - table.header_row)
+        return NotHereError(_NO_ROWS)
     columns = listing([repr(title[:40]) for title in largest.header if title], 30)
     tickers = repr(options.ticker_column) if options.ticker_column else "a ticker"
     values = repr(options.column) if options.column else sought.what
@@ -241,6 +243,8 @@ def two_columns(grid: Grid, sought: Sought, options: Options) -> list[NamedRows]
         is_header = False  # A holding with a fault, which is refused by its line.
     if is_header and said.PRICE.fits(cells[value]):
         return named_tables(grid, sought, options)
+    if is_header and first == rows[-1]:
+        raise NotHereError(_NO_ROWS)
     table = Table(grid, 0, first, len(grid))
     header = cells if is_header else []
     return [

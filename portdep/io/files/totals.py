@@ -80,11 +80,12 @@ def _group_headings(
     found = []
     for _, group in names.groupby((~is_lot).cumsum()):
         row = group.index[0]
-        lots = group.iloc[1:]
-        # Another ticker among them shows that the amounts agree by chance.
-        has_others = any(words.is_ticker(name) and name != names[row] for name in lots)
-        is_heading = not (is_lot[row] or is_cash(names[row]) or has_others) and len(lots) > 1
-        if is_heading and agrees(amounts[row], amounts[lots.index].sum()):
+        if len(group) < 3:
+            continue
+        is_other = group.map(words.is_ticker).astype(bool) & (group != names[row])
+        lots = group.index[~is_other.cummax()][1:]  # They end at another ticker.
+        is_heading = not (is_lot[row] or is_cash(names[row])) and len(lots) > 1
+        if is_heading and agrees(amounts[row], amounts[lots].sum()):
             found.append(row)
     return found
 
