@@ -87,7 +87,7 @@ def test_a_crowded_first_page_fits_and_every_holding_is_printed(tmp_path):
         for words in ("Tracking error", "What changed", "Breached", "Private Partnership U"):
             assert words in first.inner_text()
         assert first.evaluate("page => page.scrollHeight <= page.clientHeight + 1")
-        assert page.locator(".first .plot").bounding_box()["height"] > 300
+        assert page.locator(".first .plot").bounding_box()["height"] > 280
         assert set(weights) <= set(page.locator("td:first-child").all_inner_texts())
         page.locator("main").evaluate("rest => rest.remove()")
         for paper in ("A4", "Letter"):

@@ -173,6 +173,14 @@ def test_the_data_is_described_when_no_two_assets_overlap():
     assert table(section, "Shortest histories").frame["rows"].tolist() == [100, 100]
 
 
+@pytest.mark.parametrize("chosen", [("A000", None), (None, "A000"), ("A000", "A001"), ("X", None)])
+def test_no_other_pair_stands_in_for_an_asset_without_data(chosen):
+    returns = builders.returns(200, 4).set_axis(["A000", "A001", "A002", "A003"], axis=1)
+    returns.iloc[100:, 0] = np.nan
+    with pytest.raises(portdep.InputError, match=r"A000 has fewer|no asset X"):
+        sections.pair(Study(returns, start=returns.index[120]), *chosen)
+
+
 def test_a_lead_has_one_value_wherever_it_is_shown():
     random = np.random.default_rng(0)
     returns = builders.returns(400, 2).set_axis(["A", "B"], axis=1)

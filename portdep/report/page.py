@@ -39,6 +39,13 @@ def _is_unbroken(block: Block) -> bool:
     return not isinstance(block, Table) or min(block.most, len(block.frame)) <= _MOST_UNBROKEN
 
 
+def _is_half(block: Block) -> bool:
+    """Whether a table goes beside another. Long names need the whole width."""
+    if not isinstance(block, Table) or not block.half:
+        return False
+    return all(len(cell) <= _LONGEST_UNWRAPPED for row in block.rows for cell in row)
+
+
 def _text_class(cell: str) -> str:
     if len(cell) <= _LONGEST_UNWRAPPED:
         return "short"
@@ -53,6 +60,7 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     environment.tests["chart"] = lambda block: isinstance(block, Chart)
+    environment.tests["half"] = _is_half
     environment.tests["printed"] = _is_printed
     environment.tests["unbroken"] = _is_unbroken
     environment.filters["text_class"] = _text_class

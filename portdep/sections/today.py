@@ -28,7 +28,7 @@ _PATH = "The line is today's holdings, month by month over the last year."
 _TILE_NAME = 44  # Characters: two lines of a tile.
 _REGIME_YEARS = 2
 _NAMED = 3  # Holdings in a sentence.
-_UNCOVERED_NAME = 56  # Characters. No picture or group helps to recognise these.
+_UNCOVERED_NAME = 70  # Characters. No picture or group helps to recognise these.
 STATUS_TITLES = {BREACHED: "Breached", UNCHECKED: "Cannot be checked", KEPT: "Kept"}
 LIMIT_TITLES = {
     "max_volatility": "Volatility",
