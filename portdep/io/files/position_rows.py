@@ -28,9 +28,10 @@ def _check_aligned(table: NamedRows) -> None:
         return
     is_pushed = table.has_number(width) & table.has_number(table.value_column)
     if is_pushed.any():
+        row = int(table.rows[is_pushed][0])
         raise InputError(
-            f"Line {table.rows[is_pushed][0] + 1} has more cells than the header. If a number or a name "
-            f"in it has a {table.grid.separator!r}, put that in quotes."
+            f"Line {row + 1} has more cells than the header. If a number or a name in it has a "
+            f"{table.grid.separator!r}, put that in quotes."
         )
 
 
