@@ -2,14 +2,17 @@
 
 import os
 import signal
+import time
 from io import StringIO
 
 import builders
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
 import portdep
+from portdep._core.parallel import Tasks, spread
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +55,40 @@ def test_results_equal_those_of_threads(client, name):
 def test_the_command_line_takes_a_scheduler(client, cli):
     out = cli("matrix", "--scheduler", client.scheduler.address)[1]
     assert pd.read_csv(StringIO(out)).equals(pd.read_csv(StringIO(cli("matrix")[1])))
+
+
+@pytest.mark.parametrize("lazily", [False, True])
+def test_what_tasks_have_in_common_is_sent_once(client, lazily):
+    class Counted:
+        pickled = 0
+
+        def __reduce__(self):
+            Counted.pickled += 1
+            return np.array, (np.arange(100_000),)
+
+    table = Counted()
+    tasks = Tasks(lambda number: (table, number), 40)
+    taken = spread(np.take, tasks if lazily else list(tasks), "Taking", client.get_executor())
+    assert list(taken) == list(range(40))
+    assert Counted.pickled <= 3  # To weigh it, and to send it. Dask may try two picklers.
+
+
+def test_common_data_outlives_every_worker_that_held_it(client):
+    def slowly(table, row):
+        time.sleep(0.05)
+        return table[row]
+
+    victims = list(client.run(os.getpid).values())
+
+    def kill(label, done, total):
+        while done and victims:
+            os.kill(victims.pop(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+
+    table = np.arange(100_000)
+    with portdep.watch(kill):
+        taken = list(spread(slowly, [(table, n) for n in range(30)], "", client.get_executor()))
+    assert taken == list(range(30))
+    client.wait_for_workers(2)
 
 
 def test_a_worker_killed_midway_changes_nothing(client):

@@ -16,6 +16,7 @@ import scipy.linalg  # noqa: F401  (loads scipy's BLAS, so that the controller b
 from threadpoolctl import ThreadpoolController
 
 from portdep._core.errors import Cancelled, PortdepError
+from portdep._core.sending import submitter
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -131,7 +132,11 @@ def spread(
     label: str,
     executor: Executor | None = None,
 ) -> Iterator[T]:
-    """Yield ``function(*task)`` for each task, in order. The default is a thread per core."""
+    """Yield ``function(*task)`` for each task, in order. The default is a thread per core.
+
+    A Dask cluster is sent once any large argument that is the same object in several tasks. So
+    give each task the whole table and its own slice, rather than its own part of the table.
+    """
     checkpoint(label, 0, len(tasks))
     if executor is None and len(tasks) == 1:
         result = _run(function, *next(iter(tasks)))
@@ -142,17 +147,20 @@ def spread(
     pool = executor or ThreadPoolExecutor(CORES, thread_name_prefix="portdep")
     run = _run if executor else partial(_run_until, stop)
     in_flight = _IN_FLIGHT_ON_EXECUTOR if executor else _IN_FLIGHT_ON_THREADS
-    futures = (pool.submit(run, function, *task) for task in tasks)
+    # Tasks that are made in turn cannot all be looked at. Two show what they all have in common.
+    known = islice(tasks, 2) if isinstance(tasks, Tasks) else tasks
     pending: deque[Future[T]] = deque()
     try:
-        pending.extend(islice(futures, in_flight))
-        for done in range(len(tasks)):
-            while not wait([pending[0]], timeout=_POLL_SECONDS).done:
-                checkpoint(label, done, len(tasks))
-            result = pending.popleft().result()
-            checkpoint(label, done + 1, len(tasks))
-            pending.extend(islice(futures, 1))
-            yield result
+        with submitter(pool, known) as submit:
+            futures = (submit(run, function, *task) for task in tasks)
+            pending.extend(islice(futures, in_flight))
+            for done in range(len(tasks)):
+                while not wait([pending[0]], timeout=_POLL_SECONDS).done:
+                    checkpoint(label, done, len(tasks))
+                result = pending.popleft().result()
+                checkpoint(label, done + 1, len(tasks))
+                pending.extend(islice(futures, 1))
+                yield result
     finally:
         stop.set()
         for future in pending:

@@ -2,18 +2,18 @@
 
 import pickle
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, combinations_with_replacement
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from itertools import combinations_with_replacement, product
+from math import ceil
+from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from portdep._core.arrays import Bools, Floats, Ints
 from portdep._core.errors import InputError
-from portdep._core.parallel import Tasks, spread
+from portdep._core.parallel import spread
 
 Data = TypeVar("Data")
 
@@ -38,12 +38,12 @@ class Block(Generic[Data]):
 
 
 class _Tile(NamedTuple):
-    """The pairs between the blocks numbered i and j."""
+    """The pairs between two runs of assets."""
 
-    i: int
-    j: int
+    rows: slice
+    columns: slice
     values: Floats
-    n_obs: Floats
+    n_obs: Floats | Ints
 
 
 class Statistic(ABC, Generic[Data]):
@@ -124,29 +124,43 @@ def _on_overlap(statistic: Statistic[Data], table: Floats, assets: Ints) -> floa
     return float(dense(statistic, pair[:, ~np.isnan(pair).any(axis=0)])[0, 1])
 
 
+def _spans(n_assets: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, n_assets, size)]
+
+
 def _patch(
-    statistic: Statistic[Data], rows: dict[int, Floats], corners: list[tuple[int, int]]
-) -> list[_Tile]:
-    blocks = {
-        number: _block(statistic, series, np.arange(len(series))) for number, series in rows.items()
-    }
-    return [_Tile(i, j, *_tile(statistic, blocks[i], blocks[j], i == j)) for i, j in corners]
+    statistic: Statistic[Data], first: Floats, second: Floats, same: bool
+) -> tuple[Floats, Ints]:
+    """All the tiles between two strips of assets, as one."""
+    size = statistic.block_size(first.shape[1])
+
+    def blocks(strip: Floats) -> list[tuple[slice, Block[Data]]]:
+        assets = np.arange(len(strip))
+        return [(span, _block(statistic, strip, assets[span])) for span in _spans(len(strip), size)]
+
+    left = blocks(first)
+    pairs = combinations_with_replacement(left, 2) if same else product(left, blocks(second))
+    values = np.empty((len(first), len(second)))
+    n_obs = np.empty(values.shape, np.min_scalar_type(first.shape[1]))  # The least to send back.
+    for (rows, x), (columns, y) in pairs:
+        values[rows, columns], n_obs[rows, columns] = _tile(statistic, x, y, x is y)
+        if same:
+            values[columns, rows] = values[rows, columns].T
+            n_obs[columns, rows] = n_obs[rows, columns].T
+    return values, n_obs
 
 
 def _on_threads(
-    statistic: Statistic[Data],
-    series: Floats,
-    members: list[Ints],
-    label: str,
-    executor: Executor | None,
+    statistic: Statistic[Data], series: Floats, order: Ints, label: str, executor: Executor | None
 ) -> Iterator[_Tile]:
     """Every tile on or above the diagonal. Threads share blocks that are prepared once."""
-    block_tasks = [(statistic, series, assets) for assets in members]
+    spans = _spans(len(order), statistic.block_size(series.shape[1]))
+    block_tasks = [(statistic, series, order[span]) for span in spans]
     blocks = list(spread(_block, block_tasks, "Preparing assets", executor))
-    corners = list(combinations_with_replacement(range(len(members)), 2))
+    corners = list(combinations_with_replacement(range(len(spans)), 2))
     tile_tasks = [(statistic, blocks[i], blocks[j], i == j) for i, j in corners]
-    for tile, corner in zip(spread(_tile, tile_tasks, label, executor), corners, strict=True):
-        yield _Tile(*corner, *tile)
+    for tile, (i, j) in zip(spread(_tile, tile_tasks, label, executor), corners, strict=True):
+        yield _Tile(spans[i], spans[j], *tile)
 
 
 def _require_sendable(statistic: Statistic[Data]) -> None:
@@ -160,27 +174,23 @@ def _require_sendable(statistic: Statistic[Data]) -> None:
 
 
 def _in_patches(
-    statistic: Statistic[Data], series: Floats, members: list[Ints], label: str, executor: Executor
+    statistic: Statistic[Data], series: Floats, order: Ints, label: str, executor: Executor
 ) -> Iterator[_Tile]:
     """The same tiles, for other processes.
 
-    Each is sent the raw columns of a patch of tiles. They are a quarter of the size of prepared
-    blocks, and are enough work to outweigh the sending.
+    A task is a patch, and needs the raw series of two strips of assets. They are a quarter of the
+    size of prepared blocks, and are enough work to outweigh the sending.
     """
     if isinstance(executor, ProcessPoolExecutor):
         _require_sendable(statistic)
-    side = int(np.clip(len(members) // _PATCHES_PER_SIDE, 1, _LARGEST_PATCH))
-    by_patch = defaultdict(list)
-    for i, j in combinations_with_replacement(range(len(members)), 2):
-        by_patch[i // side, j // side].append((i, j))
-    patches = list(by_patch.values())
-
-    def task(number: int) -> tuple[Any, ...]:
-        corners = patches[number]
-        rows = {block: series[members[block]] for block in set(chain(*corners))}
-        return statistic, rows, corners
-
-    return chain.from_iterable(spread(_patch, Tasks(task, len(patches)), label, executor))
+    size = statistic.block_size(series.shape[1])
+    side = int(np.clip(ceil(len(order) / size) // _PATCHES_PER_SIDE, 1, _LARGEST_PATCH))
+    spans = _spans(len(order), side * size)
+    strips = [series[order[span]] for span in spans]
+    corners = list(combinations_with_replacement(range(len(spans)), 2))
+    tasks = [(statistic, strips[i], strips[j], i == j) for i, j in corners]
+    for patch, (i, j) in zip(spread(_patch, tasks, label, executor), corners, strict=True):
+        yield _Tile(spans[i], spans[j], *patch)
 
 
 def pairwise(
@@ -192,22 +202,19 @@ def pairwise(
     executor: Executor | None,
 ) -> tuple[Floats, Ints]:
     """The statistic and the overlap's length for all pairs of rows, tiled in the given order."""
-    n_assets, n_days = series.shape
+    n_assets = len(series)
     statistic = statistic.from_overlap(min_overlap)
-    size = statistic.block_size(n_days)
-    spans = [slice(start, start + size) for start in range(0, n_assets, size)]
-    members = [order[span] for span in spans]
     if executor is None or isinstance(executor, ThreadPoolExecutor):
-        tiles = _on_threads(statistic, series, members, label, executor)
+        tiles = _on_threads(statistic, series, order, label, executor)
     else:
-        tiles = _in_patches(statistic, series, members, label, executor)
+        tiles = _in_patches(statistic, series, order, label, executor)
 
     values = np.empty((n_assets, n_assets))
     n_obs = np.empty((n_assets, n_assets), np.int32)
     unsure = []
     for tile in tiles:
-        rows = spans[tile.i]
-        columns = spans[tile.j]
+        rows = tile.rows
+        columns = tile.columns
         known = np.where(tile.n_obs < min_overlap, np.nan, tile.values)
         values[rows, columns] = known
         values[columns, rows] = known.T
@@ -223,6 +230,8 @@ def pairwise(
         redone = spread(_on_overlap, [(statistic, series, order[[a, b]]) for a, b in unsure], label)
         for value, (a, b) in zip(redone, unsure, strict=True):
             values[a, b] = values[b, a] = value
+    if (np.diff(order) > 0).all():
+        return values, n_obs
     back = np.argsort(order)
     for matrix in (values, n_obs):
         # In its default mode, `take` would fill a buffer as large as the matrix before `out`.
