@@ -30,6 +30,7 @@ from portdep.regimes.result import HIGH, LOW, USUAL, Changes
 
 _PURPLE = group_colour(8)
 _FILLS = {HIGH: "rgba(217,115,13,0.16)", USUAL: "rgba(0,0,0,0)", LOW: "rgba(47,127,193,0.14)"}
+_DIVIDE = 0.3  # Of the height. The two plots touch, since a click in a gap would do nothing.
 _LABELLED_FROM = 0.05  # Of the width. A narrower band has no room for a word.
 _NEAR = 0.008  # Of the width, so some eight pixels: a click this far before a line is meant for it.
 _TARGETS = 300  # Across the width, so that the label under the pointer follows it.
@@ -142,9 +143,13 @@ def kl_through_time(result: Changes, height: int = 420, *, chosen: Any = None) -
         traces,
         height,
         xaxis={"anchor": "y2", "showgrid": False, "range": span},
-        yaxis=titled("Correlation", domain=[0.36, 1]),
-        yaxis2=titled("KL distance", domain=[0, 0.3], rangemode="tozero"),
-        shapes=[*shapes, horizontal_rule(result.band["kl_reference"], "dot", "y2")],
+        yaxis=titled("Correlation", domain=[_DIVIDE, 1]),
+        yaxis2=titled("KL distance", domain=[0, _DIVIDE], nticks=3, rangemode="tozero"),
+        shapes=[
+            *shapes,
+            horizontal_rule(_DIVIDE, "solid", "paper"),
+            horizontal_rule(result.band["kl_reference"], "dot", "y2"),
+        ],
         annotations=labels,
         legend={"y": -0.07, "yanchor": "top", "font": {"size": 11}},
         margin={"t": 20},

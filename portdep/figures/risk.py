@@ -20,6 +20,7 @@ _ROW_PIXELS = 30
 _MARGIN_PIXELS = 50  # For the headings and the axis.
 _COLUMN_PIXELS = 50
 _THINNEST = 0.008  # Of the axis. Thinner holdings would be all border, so they are joined.
+_JOINED_OPACITY = 0.5  # Or they would pass for one large holding.
 _LABEL_CHARACTERS = 30
 _NAME_CHARACTERS = 14
 # About this many characters fit along the axis of a printed page. It decides which names go inside
@@ -78,11 +79,12 @@ def _side(holdings: pd.DataFrame, span: float) -> pd.DataFrame:
     rows = holdings.sort_values("risk_share", key=abs, ascending=False, kind="stable")
     rows = rows.assign(text=rows["short"].where(_fits(rows, span), ""), full=rows.index.map(str))
     rows = rows[["text", "full", "risk_share", "weight"]].reset_index(drop=True)
+    rows["opacity"] = 1.0
     thin = rows[rows["risk_share"].abs() < _THINNEST * span]
     if len(thin) > 1:
         rows = rows.drop(thin.index)
         sums = thin[["risk_share", "weight"]].sum()
-        rows.loc[len(rows)] = ["", count(len(thin), "small holding"), *sums]
+        rows.loc[len(rows)] = ["", count(len(thin), "small holding"), *sums, _JOINED_OPACITY]
     return rows.assign(base=rows["risk_share"].cumsum() - rows["risk_share"])
 
 
@@ -107,7 +109,11 @@ def _segments(bars: list[_Bar], span: float) -> Part:
         "y": table["place"].tolist(),
         "width": 0.64,
         "offset": -0.42,
-        "marker": {"color": table["colour"].tolist(), "line": {"color": "#fff", "width": 1}},
+        "marker": {
+            "color": table["colour"].tolist(),
+            "opacity": table["opacity"].tolist(),
+            "line": {"color": "#fff", "width": 1},
+        },
         "text": [escape(text, quote=False) for text in table["text"]],
         "textposition": "inside",
         "insidetextanchor": "middle",

@@ -8,6 +8,7 @@ from portdep._core.errors import InputError
 from portdep._core.options import choose
 from portdep.sections.blocks import Section, Table
 from portdep.sections.data import HISTORIES
+from portdep.sections.today import EQUAL_WEIGHTS
 from portdep.study.study import Study
 
 Builder = Callable[[Study], Section]
@@ -24,6 +25,14 @@ class Chapter:
     title: str
     parts: Mapping[str, Builder] = field(default_factory=dict)
     of_book: bool = False
+
+
+def _bets(study: Study) -> Section:
+    """The notes come pages later, so the finding itself says if the weights are equal."""
+    section = sections.bets(study)
+    if study.weights is not None:
+        return section
+    return replace(section, finding=f"{EQUAL_WEIGHTS} {section.finding}")
 
 
 def _holdings(study: Study) -> Section:
@@ -48,7 +57,7 @@ CHAPTERS = {
     "holdings": Chapter(
         "The book and its holdings",
         {
-            "Risk today": sections.bets,
+            "Risk today": _bets,
             "Limits": sections.limits,
             "Groups and holdings": _holdings,
             "Not covered": sections.not_covered,
@@ -75,11 +84,11 @@ CHAPTERS = {
         "What moves together",
         {
             "Groups": sections.groups,
-            "The map": sections.tree_map,
             "Closest pairs": sections.closest,
             "Beyond linear correlation": sections.nonlinear,
-            "The shortest links": sections.network,
+            "The map": sections.tree_map,
             "Representatives": sections.representatives,
+            "The shortest links": sections.network,
         },
     ),
     "time": Chapter(

@@ -28,8 +28,7 @@ _OTHER_METHODS = {
         "history. The one that predicts them best is the one to trust."
     ),
     "What is left out": (
-        "Expected returns, trading costs, and any risk that the history of prices does not show. "
-        "Missing prices are never filled in."
+        "Expected returns, trading costs, and any risk that the history of prices does not show."
     ),
 }
 

@@ -12,7 +12,7 @@ from plotly.offline import get_plotlyjs
 from portdep._core.errors import InputError
 from portdep._core.text import day
 from portdep.data.dataset import Returns
-from portdep.figures import CONFIG
+from portdep.figures import CONFIG, zoom_script
 from portdep.io.saving import replacing
 from portdep.portfolio.weights import Weights
 from portdep.report import method
@@ -112,6 +112,7 @@ def _page(
         notes=method.notes(study.notes, headed),
         glossary=method.glossary(section for _, section in headed),
         plotly=get_plotlyjs(),
+        zoom=zoom_script(),
         config=CONFIG | {"responsive": False},
         **parts,
     )

@@ -10,7 +10,7 @@ from portdep import figures
 from portdep._core.text import count
 from portdep.data.dataset import Dataset
 from portdep.denoising.titles import title_of
-from portdep.sections.blocks import Chart, Section, Table
+from portdep.sections.blocks import Block, Chart, Section, Table
 from portdep.study.memo import remembered
 from portdep.study.study import Study
 
@@ -18,12 +18,11 @@ from portdep.study.study import Study
 def spectrum(study: Study) -> Section:
     """The eigenvalues against noise."""
     result = study.spectrum()
-    caption = (
-        "Each point is a direction of risk, and its eigenvalue is its size. Below the dashed edge, "
-        "noise could have made it."
-    )
+    caption = "Each point is a source of risk. Below the dashed edge, noise could have made it."
     chart = Chart(figures.eigenvalues(result), caption)
-    return Section.of(result, chart, Table("Eigenvalues", result.to_frame(), 0))
+    finding = f"{result.summary} An eigenvalue is the size of one independent source of risk."
+    blocks: list[Block] = [chart, Table("Eigenvalues", result.to_frame(), 0)]
+    return Section(finding, blocks, result.notes, result)
 
 
 def denoiser_plane(study: Study, window: int | None = None) -> Section:

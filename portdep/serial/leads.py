@@ -47,7 +47,8 @@ class LeadLag(Result):
         reach = count(self.max_lag, self.unit)
         scope = f"up to {reach}, allowing {100 * self.level:g}% of the finds to be false"
         if self.pairs.empty:
-            return f"None of the {count(self.n_assets, 'asset')} leads another by {scope}."
+            assets = count(self.n_assets, "asset")
+            return f"None of the {assets} leads another by up to {reach}, beyond what chance gives."
         first = self.pairs.iloc[0]
         return (
             f"{first['leader']} leads {first['follower']} by {count(first['lag'], self.unit)}, "
