@@ -30,6 +30,23 @@ def cli(monkeypatch, capsys):
     return run
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """No test reads or writes the user's saved studies."""
+    folder = tmp_path_factory.mktemp("studies")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("portdep_dashboard.app.default_folder", lambda: folder)
+        yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from browser import chromium
+
+    with chromium() as browser:
+        yield browser
+
+
 @pytest.fixture(autouse=True)
 def no_yahoo(monkeypatch):
     """Yfinance's default transport is libcurl, which a patch of Python's sockets would miss."""

@@ -249,7 +249,9 @@ def test_periods_count_back_from_the_last_row(sample, start, end, first, last):
 
 def test_a_year_back_is_twelve_months_and_a_download_reaches_it():
     assert len(portdep.Study(start="1y", end="2021-06", frequency="monthly").returns) == 12
-    assert portdep.Spec.of(tickers="KO", start="3y", end=2015).source[0].since < pd.Timestamp("2013")
+    assert portdep.Spec.of(tickers="KO", start="3y", end=2015).source[0].since < pd.Timestamp(
+        "2013"
+    )
 
 
 def test_a_study_replays_the_true_change_across_holidays_and_closing_hours():

@@ -1,13 +1,24 @@
 """The dashboard in a real browser. `visit` fails a test on any console error, or any request to another origin."""
 
 import re
-from io import StringIO
 from threading import Event
 
 import builders
 import pandas as pd
 import pytest
-from browser import chromium, panel, point_at, press, serving, visit
+from browser import (
+    choose,
+    downloaded,
+    open_view,
+    panel,
+    point_at,
+    press,
+    press_button,
+    ready,
+    serving,
+    type_in,
+    visit,
+)
 from playwright.sync_api import expect
 
 import portdep
@@ -15,13 +26,7 @@ from portdep._core.parallel import checkpoint
 from portdep_dashboard import create_app
 from portdep_dashboard.views import VIEWS
 
-HOSTILE = ["<b>bold</b>", "=1+1", "7203.T", "<img src=x onerror=alert(1)>"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
+JARGON = re.compile(r"\b[a-z]+_[a-z_]+\b|held-out loss|\(--[a-z]|\bbahc\b")
 
 
 @pytest.fixture(scope="module")
@@ -35,51 +40,120 @@ def url(returns):
         yield url
 
 
-def upload(page, kind, text, name="mine.csv"):
-    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-    page.locator(f"[data-upload={kind}] input[type=file]").set_input_files(file)
-
-
-def choose(page, label, option):
-    page.get_by_role("textbox", name=label, exact=True).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def downloaded(page, link):
-    with page.expect_download() as download:
-        link.click()
-    return download.value.path().read_text(encoding="utf-8")
-
-
-def test_every_view_fills_with_no_click(browser, url, returns):
+def test_every_view_fills_with_no_click_and_speaks_no_code(browser, url, returns):
     with visit(browser, url) as page:
         expect(panel(page, "answer-same")).to_contain_text(portdep.codependence(returns).summary)
+        book = portdep.diversification(returns)
+        expect(page.locator(".tile.volatility strong")).to_have_text(f"{book.volatility:.1%}")
+        expect(page.locator(".tile img")).to_have_count(4)  # There is no benchmark.
         for view in VIEWS[:-1]:
-            page.locator("nav").get_by_text(view.title, exact=True).click()
+            open_view(page, view.title)
             expect(page.locator(f"main.{view.name} .panel.ready")).to_have_count(len(view.panels))
+            assert JARGON.findall(page.locator("main").inner_text()) == [], view.name
+        page.set_viewport_size({"width": 768, "height": 1024})
+        expect(page.locator("nav a").last).to_be_in_viewport(ratio=1)
 
 
 def test_settings_live_in_the_url_and_the_python_reproduces_the_view(browser, url, returns):
     with visit(browser, f"{url}/?view=map") as page:
         choose(page, "Measure", "Kendall")
-        page.get_by_label("Cut", exact=True).fill("4")
-        page.get_by_label("From", exact=True).fill("2020")
-        page.keyboard.press("Enter")
+        type_in(page, "Cut", "12")
+        type_in(page, "From", "2020")
         matrix = portdep.codependence(returns["2020":], "kendall")
-        expect(panel(page, "map")).to_contain_text(portdep.cluster(matrix, n_clusters=4).summary)
+        expect(ready(page, "map")).to_contain_text(portdep.cluster(matrix, n_clusters=12).summary)
         page.reload()
-        saved = pd.read_csv(
-            StringIO(downloaded(page, page.get_by_text("Distance matrix (CSV)"))), index_col=0
-        )
-        pd.testing.assert_frame_equal(saved, matrix.distance)
+        name, path = downloaded(page, ready(page, "map").get_by_text("Distance matrix (CSV)"))
+        pd.testing.assert_frame_equal(pd.read_csv(path, index_col=0), matrix.distance)
+        assert name == "portdep_distance-matrix_measure-kendall_k-12_2020-01-02_2021-12-31.csv"
         script = {"your_data": returns}
         exec(panel(page, "map").locator("pre").text_content(), script)
         assert script["card"].finding in panel(page, "map").text_content()
         page.go_back()
         expect(page.get_by_label("From", exact=True)).to_have_value("")
-        expect(panel(page, "map")).to_contain_text(
-            portdep.cluster(portdep.codependence(returns, "kendall"), n_clusters=4).summary
-        )
+        page.go_back()  # The 1 of 12 is no step.
+        expect(page.get_by_label("Cut", exact=True)).to_have_value("")
+
+
+def test_the_period_has_presets_and_a_calendar(browser, url):
+    with visit(browser, f"{url}/?view=leads") as page:
+        page.get_by_role("link", name="1Y").click()
+        expect(ready(page, "context")).to_contain_text("2021-01-04 to 2021-12-31")
+        press_button(page, "Pick the end date")
+        press_button(page, "15 December 2021")
+        expect(ready(page, "context")).to_contain_text("2020-12-16 to 2021-12-15")
+        type_in(page, "From", "2021-12-20")
+        expect(panel(page, "leads")).to_contain_text("is after the end")
+        expect(panel(page, "leads").locator(".finding")).to_be_hidden()
+
+
+def test_tables_are_whole_and_sort_search_and_explain(browser, url, returns):
+    pairs = portdep.codependence(returns).closest_pairs(100)
+    with visit(browser, f"{url}/?view=pair") as page:
+        table = ready(page, "closest")
+        expect(table).to_contain_text("100 rows")
+        first = table.locator('.ag-row[row-index="0"]')
+        heading = table.get_by_role("columnheader", name="Dependence")
+        heading.hover()
+        expect(page.locator(".ag-tooltip")).to_contain_text("1 is the strongest")
+        heading.click()
+        expect(first).to_contain_text(f"{pairs['dependence'].min():.3f}")
+        table.get_by_placeholder("Search").fill("xom cvx")
+        expect(table.locator(".ag-row")).to_have_count(1)
+        first.get_by_role("gridcell").last.click()
+        expect(ready(page, "pair")).to_contain_text("CVX and XOM")
+
+
+def test_a_typed_name_is_taken_as_typed_and_evidence_is_of_the_closest_pair(browser):
+    returns = builders.planted([2, 3], 200)[0].set_axis(["MSFT", "BAC", "AMS", "MS", "BA"], axis=1)
+    returns.loc[: returns.index[100], "AMS"] = float("nan")
+    closest = portdep.codependence(returns).closest_pairs(1).iloc[0]
+    with serving(create_app(returns)) as url, visit(browser, f"{url}/?view=pair") as page:
+        expect(ready(page, "context")).to_be_attached()
+        type_in(page, "Asset", "ms")
+        type_in(page, "Other asset", "BA")
+        expect(ready(page, "pair")).to_contain_text("MS and BA ")
+        open_view(page, "Overview")
+        ready(page, "answer-same").get_by_text("Evidence").click()
+        expect(ready(page, "pair")).to_contain_text(f"{closest['asset']} and {closest['other']} ")
+        page.goto(f"{url}/?view=pair&a=AMS&end={returns.index[90].date()}")
+        expect(panel(page, "pair").get_by_role("alert")).to_contain_text("AMS")
+
+
+def test_a_click_on_a_change_shows_that_change(browser, sample):
+    returns = sample.loc["2019":"2020"]
+    date = portdep.through_time(returns).changes.index[0]
+    with serving(create_app(returns)) as url, visit(browser, f"{url}/?view=time") as page:
+        ready(page, "changes").get_by_role("link", name=str(date.date())).click()
+        expect(ready(page, "explained")).to_contain_text(f"After: {date.date()}")
+        page.get_by_role("link", name="YTD").click()
+        assert "date=" not in page.url
+        page.goto(f"{url}/?view=time")
+        plot = ready(page, "changes").locator(".js-plotly-plot")
+        point_at(page, plot, (date + pd.Timedelta(days=6)).timestamp() * 1000, 0.5)
+        press(page)
+        expect(page).to_have_url(re.compile(f"date={date.date()}"))
+
+
+def test_the_denoising_window_can_be_chosen(browser, url, returns):
+    with visit(browser, f"{url}/?view=denoising&start=2020&window=120&method=clip") as page:
+        verdict = portdep.stability(returns["2020":], window=120)
+        expect(ready(page, "denoisers")).to_contain_text(verdict.summary)
+        _, path = downloaded(page, ready(page, "denoised").get_by_text("whole period (CSV)"))
+        expected = portdep.denoise(returns["2020":], "clip")
+        pd.testing.assert_frame_equal(pd.read_csv(path, index_col=0), expected)
+
+
+def test_more_than_500_assets_are_mapped_and_listed(browser):
+    returns = portdep.simulate_market(520, 130).returns
+    with serving(create_app(returns)) as url, visit(browser, f"{url}/?view=map&k=5") as page:
+        plot = ready(page, "map").locator(".js-plotly-plot")
+        point_at(page, plot, 100, 300)
+        names = plot.evaluate("plot => plot.layout.meta.names")
+        hover = page.locator(".hoverlayer .hovertext").first.text_content()
+        a, b = (name for name in names if name in hover)
+        assert f"{returns[a].corr(returns[b]):.2f}".replace("-", "−") in hover.replace("-", "−")
+        open_view(page, "Data")
+        expect(ready(page, "in-use")).to_contain_text("520 rows")
 
 
 def test_a_branch_focuses_and_a_cell_opens_its_pair(browser, url, returns):
@@ -104,74 +178,6 @@ def test_a_branch_focuses_and_a_cell_opens_its_pair(browser, url, returns):
         )
 
 
-def test_editing_and_uploading_weights(browser, url, returns):
-    with visit(browser, f"{url}/?view=portfolio") as page:
-        page.locator('.ag-row[row-index="0"] [col-id=weight]').click()
-        page.keyboard.type("95\n")
-        expected = portdep.diversification(returns, [95] + [5] * 19).effective_bets
-        expect(panel(page, "bets")).to_contain_text(f"amount to {expected:.1f} independent bets")
-        expect(panel(page, "trades")).to_contain_text("moving 2% from AAPL into")
-        expect(panel(page, "edits")).to_contain_text("Trading 90.0% of capital")
-        page.go_back()
-        expect(page.locator('.ag-row[row-index="0"] [col-id=weight]')).to_have_text("5")
-        upload(page, "holdings", "Ticker,Weight\nXOM,50%\nKO,40%\nGONE,10%")
-        expect(panel(page, "bets")).to_contain_text(
-            "Your 2 holdings with data (90% of the portfolio)"
-        )
-        expect(panel(page, "bets")).to_contain_text("has no prices): GONE")
-        upload(page, "index", "Ticker,Weight\nXOM,50%\nPEP,50%")
-        active = portdep.diversification(
-            returns, {"XOM": 50, "KO": 40}, benchmark={"XOM": 50, "PEP": 50}
-        )
-        expect(panel(page, "active")).to_contain_text(f"error is {active.tracking_error:.1%}")
-
-
-def test_uploads_errors_and_who_sees_them(browser, url):
-    prices = builders.prices(200, 4).set_axis(HOSTILE, axis=1)
-    with visit(browser, f"{url}/?view=data") as page:
-        upload(page, "source", prices.to_csv(sep=";", decimal=",", date_format="%d.%m.%Y"))
-        expect(panel(page, "in-use")).to_contain_text("4 assets over 199 days")
-        expect(panel(page, "load")).to_contain_text("dates day first, decimal comma, prices")
-        upload(page, "source", "Date,A,B\n2024-01-15,1,2\n2024-01-16,1,oops", "bad.csv")
-        expect(panel(page, "load").get_by_role("alert").last).to_contain_text(
-            "Cannot read bad.csv. Line 3"
-        )
-        page.locator("nav").get_by_text("Map").click()
-        expect(panel(page, "map").locator(".xtick text")).to_have_count(4)
-        assert sorted(panel(page, "map").locator(".xtick text").all_text_contents()) == sorted(
-            HOSTILE
-        )
-        assert "'=1+1" in downloaded(page, page.get_by_text("Distance matrix (CSV)"))
-        with visit(browser, page.url) as other:
-            expect(panel(other, "map")).to_contain_text("an upload that this browser did not make")
-            link = page.get_by_text("Distance matrix (CSV)").get_attribute("href")
-            assert other.request.get(url + link).status == 400
-
-
-def test_a_reading_can_be_corrected_and_an_oversized_file_is_refused(browser, url):
-    text = "Date,A,B\n" + "".join(
-        f"{day:02}/02/2024,{10 + day % 3},{20 + day % 4}\n" for day in (1, 2, 5, 6, 7, 8)
-    )
-    with visit(browser, f"{url}/?view=data") as page:
-        upload(page, "source", text)
-        expect(panel(page, "load")).to_contain_text("could be day first or month first")
-        choose(page, "Dates", "day first")
-        expect(panel(page, "in-use")).to_contain_text("2024-02-02 to 2024-02-08")
-        page.locator("[data-upload=source]").evaluate("zone => zone.dataset.limit = 10")
-        upload(page, "source", text)
-        expect(page.locator("[data-upload=source]")).to_contain_text(re.compile("the limit is"))
-
-
-def test_tickers_are_downloaded(browser, url, yahoo):
-    for name, closes in builders.prices(80, 2).items():
-        yahoo.list(name, closes)
-    with visit(browser, f"{url}/?view=data") as page:
-        page.get_by_label("Yahoo tickers").fill("a000 a001 nope")
-        page.get_by_role("button", name="Download").click()
-        expect(panel(page, "in-use")).to_contain_text("2 assets over 79 days")
-        expect(panel(page, "in-use")).to_contain_text("(unknown ticker): NOPE")
-
-
 def test_long_work_shows_progress_can_be_cancelled_and_never_overwrites_newer(
     browser, returns, monkeypatch
 ):
@@ -194,20 +200,43 @@ def test_long_work_shows_progress_can_be_cancelled_and_never_overwrites_newer(
         assert stopped.wait(30)
         page.get_by_role("button", name="Run again").click()
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-        page.get_by_label("Longest lag").fill("2")
+        type_in(page, "Longest lag", "2")
         expect(panel(page, "leads")).to_contain_text("up to 2 days")
         release.set()
         page.wait_for_timeout(800)
         expect(panel(page, "leads")).to_contain_text("up to 2 days")
 
 
-def test_the_report_downloads_and_opens_offline(browser, url, tmp_path):
-    with visit(browser, f"{url}/?view=report&theme=dark") as page:
+def test_the_report_downloads_only_when_it_is_of_these_settings_and_stops_when_left(
+    browser, returns, monkeypatch, tmp_path
+):
+    real, started, stopped = portdep.lead_lag, Event(), Event()
+
+    def slow(table, **options):
+        try:
+            while len(table.returns) < len(returns):
+                started.set()
+                checkpoint("Scanning slowly", 1, 4)
+                stopped.wait(0.02)
+        finally:
+            if started.is_set():
+                stopped.set()
+        return real(table, **options)
+
+    monkeypatch.setattr(portdep, "lead_lag", slow)
+    address = "/?view=report&theme=dark&title=For+the+board&chapters=leads"
+    with serving(create_app(returns)) as url, visit(browser, url + address) as page:
         expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
-        text = downloaded(page, page.get_by_text("Download the report"))
-    (tmp_path / "report.html").write_text(text, encoding="utf-8")
-    with visit(browser, (tmp_path / "report.html").as_uri()) as page:
-        expect(page.locator(".answer")).to_have_count(5)
-        expect(page.locator(".plot.js-plotly-plot")).to_have_count(text.count('class="plot"'))
-        assert "Not available" not in page.locator("body").inner_text()
-        assert page.locator("[data-title*=Share]").count() == 0
+        link = page.get_by_text("Download the report")
+        name, path = downloaded(page, ready(page, "report").locator(link))
+        (tmp_path / name).write_bytes(path.read_bytes())
+        downloads = []
+        page.on("download", lambda download: downloads.append(download))
+        page.get_by_role("link", name="1Y").click()
+        expect(panel(page, "report")).to_contain_text("Scanning slowly")
+        link.click()
+        page.goto("about:blank")
+        assert stopped.wait(30)
+        assert downloads == []
+    with visit(browser, (tmp_path / name).as_uri()) as page:
+        expect(page.locator("h1")).to_have_text("For the board")

@@ -25,8 +25,12 @@ class Work:
         return self.value == other.value
 
 
+def job(queue, name, seconds=0):
+    return queue.wait([name], seconds, all)[name]
+
+
 def statuses(queue, names):
-    return [queue.wait(name, 0).status.name for name in names]
+    return [job(queue, name).status.name for name in names]
 
 
 def test_jobs_run_in_order_and_a_failure_does_not_hold_up_the_rest():
@@ -34,10 +38,10 @@ def test_jobs_run_in_order_and_a_failure_does_not_hold_up_the_rest():
     queue.update(1, works)
     assert statuses(queue, "abc") == ["RUNNING", "QUEUED", "QUEUED"]
     works["a"].release.set()
-    assert queue.wait("a", 30).result == 1
+    assert job(queue, "a", 30).result == 1
     assert statuses(queue, "abc") == ["DONE", "RUNNING", "QUEUED"]
     works["b"].release.set()
-    assert queue.wait("b", 30).error == "No good."
+    assert job(queue, "b", 30).error == "No good."
     queue.cancel("c")
     assert works["c"].ended.wait(30)
     queue.update(1, works)
@@ -52,6 +56,6 @@ def test_new_settings_stop_only_the_jobs_that_they_outdate_and_a_late_request_ch
     queue.update(3, {"map": Work(5), "slow": Work(1)})
     assert outdated.ended.wait(30)
     assert not queue.update(2, {})
-    assert (queue.wait("slow", 0).work, queue.wait("map", 0).status) == (kept, Status.RUNNING)
+    assert (job(queue, "slow").work, job(queue, "map").status) == (kept, Status.RUNNING)
     queue.update(4, {})
     assert kept.ended.wait(30)

@@ -1,7 +1,7 @@
 """The dashboard's server, without a browser."""
 
 import json
-from base64 import b64encode
+import time
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 from threading import Barrier
@@ -17,6 +17,7 @@ import portdep
 from portdep_dashboard import create_app, serve
 
 TOKEN = "a-long-enough-secret"
+KEY = "0123456789abcdef"  # Every user picks the same.
 
 
 def test_only_this_machine_is_answered_and_no_debugging_is_exposed(sample, monkeypatch):
@@ -39,15 +40,15 @@ def test_only_this_machine_is_answered_and_no_debugging_is_exposed(sample, monke
 
 def test_a_token_guards_every_route(sample):
     client = create_app(sample, token=TOKEN).server.test_client()
-    paths = ["/", "/_dash-layout", "/download/in-use/3", "/?token=wrong"]
-    assert [client.get(path).status_code for path in paths] == [403] * 4
+    paths = ["/", "/_dash-layout", "/download/in-use/3", "/status", "/?token=wrong"]
+    assert [client.get(path).status_code for path in paths] == [403] * 5
     assert client.get(f"/?token={TOKEN}&view=map").headers["Location"] == "/?view=map"
-    assert [client.get(path).status_code for path in paths] == [200] * 4
+    assert [client.get(path).status_code for path in paths] == [200] * 5
 
 
 @pytest.mark.parametrize(
     "query",
-    ["data=/etc/passwd", "measure=x", "edits=[", "k=-1", "start=soon", "holdings=1", "linkage=%00"],
+    ["work=../../etc", "measure=x", "work=0123456789abcdef", "k=-1", "start=soon", "linkage=%00"],
 )
 def test_a_damaged_link_gets_a_message(sample, query):
     response = create_app(sample.tail(100)).server.test_client().get(f"/download/map/2?{query}")
@@ -55,28 +56,13 @@ def test_a_damaged_link_gets_a_message(sample, query):
 
 
 def send_file(session, url, text):
-    """What the page sends when a file is dropped. Gives the upload's key."""
-    (callback,) = [
-        one for one in session.get(f"{url}/_dash-dependencies").json() if "problem" in one["output"]
-    ]
-    zone, content = (
-        {"upload": "source"},
-        "data:text/csv;base64," + b64encode(text.encode()).decode(),
-    )
-    outputs = [
-        {"id": "go", "property": "data"},
-        [{"id": {"problem": "source"}, "property": "children"}],
-    ]
-    body = {
-        "output": callback["output"],
-        "outputs": [*outputs, [{"id": zone, "property": "contents"}]],
-    }
-    body |= {"inputs": [[{"id": zone, "property": "contents", "value": [content]}]]}
-    body |= {"state": [[{"id": zone, "property": "filename", "value": ["../mine.csv"]}]]}
-    body |= {"changedPropIds": [json.dumps(zone, separators=(",", ":")) + ".contents"]}
-    return session.post(f"{url}/_dash-update-component", json=body).json()["response"]["go"][
-        "data"
-    ]["source"]
+    """What the page sends when a file is dropped."""
+    form = {"settings": "{}", "arguments": json.dumps({}), "work": KEY}
+    files = {"file": ("../mine.csv", text)}
+    assert session.post(f"{url}/act/add_files", form, files=files).status_code == 403
+    session.post(f"{url}/act/add_files", form, files=files, headers={"X-Portdep": "1"})
+    while session.get(f"{url}/status").json()["busy"]:
+        time.sleep(0.05)
 
 
 def test_eight_users_at_once_get_their_own_results(sample):
@@ -86,10 +72,10 @@ def test_eight_users_at_once_get_their_own_results(sample):
         prices, session = builders.prices(400, 30, seed), requests.Session()
         session.trust_env = False
         session.get(url)
-        key = send_file(session, url, prices.to_csv())
+        send_file(session, url, prices.to_csv())
         together.wait(60)
         table = pd.read_csv(
-            StringIO(session.get(f"{url}/download/map/2?data={key}&k=2&measure=dcor").text),
+            StringIO(session.get(f"{url}/download/map/2?work={KEY}&k=2&measure=dcor").text),
             index_col=0,
         )
         return np.abs(

@@ -16,11 +16,13 @@ import portdep
 from portdep import Spec, Study
 from portdep.study.inputs import Upload
 from portdep.study.memo import Memo
-from portdep_dashboard.app import default_settings
 from portdep_dashboard.controls import SETTINGS
+from portdep_dashboard.desk import Desk
 from portdep_dashboard.panels import Rendering
-from portdep_dashboard.uploads import Uploads
+from portdep_dashboard.site import Site
+from portdep_dashboard.store import Store
 from portdep_dashboard.views import VIEWS
+from portdep_dashboard.work import Edit, Work
 from portdep_dashboard.workspace import Card, Workspace
 
 PANELS = {panel.name: panel for view in VIEWS for panel in view.panels}
@@ -53,8 +55,13 @@ def world():
     )
 
 
-def workspace(base, uploads=None, **settings):
-    return Workspace(base, uploads or Uploads(), "me", default_settings(base) | settings)
+def workspace(base, trial=None, choices=None, **settings):
+    """That of a saved study, which may have other choices than the server's, and trial weights."""
+    site = Site(base, Store(), {})
+    edits = (Edit("a trial", trial),) if trial else ()
+    site.store.save("me", Work("mine", "Mine", base.spec.replace(**choices or {}), "", edits))
+    settings = site.defaults | {"work": "mine", "revision": "0", "boot": ""} | settings
+    return Workspace(base, site.own, site.store, Desk(), "me", settings)
 
 
 def plain_groups(returns):
@@ -183,15 +190,17 @@ def assert_same_card(card, expected):
     for block, other in zip(card.blocks, expected.blocks, strict=True):
         if hasattr(block, "figure"):
             assert block.figure.to_json() == other.figure.to_json()
-        else:
+        elif hasattr(block, "frame"):
             pd.testing.assert_frame_equal(block.frame, other.frame)
+        else:
+            assert str(block) == str(other)
 
 
 CHOSEN_ONCE = {"start", "end", "frequency", "clean", "by", "nav", "benchmark", "factors"}
 CHOSEN = {"start": "2020-06", "measure": "spearman", "linkage": "ward", "market": "remove"}
-CHOSEN |= {"method": "clip", "edits": '{"KO": 25, "GE": 5}', "a": "PG", "find": "KO", "pick": "3"}
+CHOSEN |= {"method": "clip", "trial": WEIGHTS | {"GE": 0.05}, "a": "PG", "find": "KO", "pick": "3"}
 CHOSEN |= {"max_lag": "2", "split": "2021-03", "date": "2021-05-01"}
-CHOSEN |= {"benchmark": "PG", "factors": "HD, MRK", "replay": "2020-09", "rank": "bets"}
+CHOSEN |= {"benchmark": "PG", "factors": "HD|MRK", "replay": "2020-09", "rank": "bets"}
 
 
 @pytest.mark.parametrize("view", VIEWS, ids=lambda view: view.name)
@@ -206,7 +215,7 @@ def test_each_cards_python_prints_the_card_and_its_controls_are_on_the_view(
         controls = {name for name, setting in SETTINGS.items() if setting.choice in stamp}
         assert controls - CHOSEN_ONCE <= offered, panel.name
         shown = panel.content(work.workspace)
-        if isinstance(shown, Card):
+        if isinstance(shown, Card) and not panel.is_bare:
             card, printed = run(python_of(components), capsys)
             assert_same_card(card, shown.section)
             assert printed.startswith(shown.section.finding)
@@ -215,9 +224,8 @@ def test_each_cards_python_prints_the_card_and_its_controls_are_on_the_view(
 def test_the_python_of_an_upload_names_the_file_and_only_the_choices_that_matter(
     study, files, capsys, monkeypatch
 ):
-    uploads = Uploads()
-    key = uploads.add("me", "source", (Upload.of("prices.csv", files["prices"].read_bytes()),))
-    chosen = workspace(study, uploads, data=key, read='{"values": "prices"}', measure="dcor", k="3")
+    source = Upload.of("prices.csv", files["prices"].read_bytes())
+    chosen = workspace(study, choices={"source": source, "values": "prices"}, measure="dcor", k="3")
     script = python_of(Rendering(PANELS["spectrum"], chosen).run()[0])
     assert re.findall(r"(\w+)='(.*)'", script) == [("source", "prices.csv"), ("values", "prices")]
     monkeypatch.chdir(files["prices"].parent)
@@ -231,8 +239,8 @@ def test_the_python_of_an_upload_names_the_file_and_only_the_choices_that_matter
         ("comparison", {"k": "3"}, True),
         ("changes", {"measure": "dcor"}, True),
         ("changes", {"end": "2020"}, False),
-        ("stand-ins", {"edits": '{"KO": 1}'}, True),
-        ("trades", {"edits": '{"KO": 1}'}, False),
+        ("stand-ins", {"trial": {"KO": 0.5, "XOM": 0.5}}, True),
+        ("trades", {"trial": {"KO": 0.5, "XOM": 0.5}}, False),
         ("map", {"find": "KO"}, False),
         ("map", {"k": "oops"}, False),
     ],

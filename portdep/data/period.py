@@ -81,7 +81,10 @@ def limits(
     last = _bound(end, last=True) if after_end is None else after_end - pd.Timedelta(seconds=1)
     if after_end is None and last is not None:
         latest = min(latest, last)
-    return _counted_back(start, latest) or _bound(start, last=False), last
+    since = _bound(start, last=False) if _counted_back(start, latest) is None else None
+    if since is not None and after_end is None and last is not None and since > last:
+        raise InputError(f"The period is reversed: the start, {start}, is after the end, {end}.")
+    return since or _counted_back(start, latest), last
 
 
 def months_before(today: date, months: int) -> date:

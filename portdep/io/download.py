@@ -191,8 +191,6 @@ def download_prices(
     words = _words(tickers)
     symbols = _symbols(words)
     first, last = limits(start, end)
-    if first is not None and last is not None and first > last:
-        raise InputError(f"The start, {start}, is after the end, {end}.")
     if currency is not None:
         currency = currency.upper()
         if not _CURRENCY_CODE.fullmatch(currency):
