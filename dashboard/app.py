@@ -7,8 +7,9 @@ from typing import Any
 
 from dash import Dash
 
-from portdep import Study
+from portdep import InputError, Study
 from portdep.data.dataset import Returns
+from portdep.figures import zoom_script
 
 from . import access, downloads, filling, shell
 from .actions import routes
@@ -58,6 +59,8 @@ def create_app(
     labels = {"weights": weights, "sectors": sectors}
     base = returns if isinstance(returns, Study) else Study(returns)
     base = base.replace(**{name: value for name, value in labels.items() if value is not None})
+    if callable(base.spec.measure):
+        raise InputError("The dashboard takes a measure by its name, and not a function.")
     # Bad data fails here and not in a browser. What is read now is never evicted, so a file that
     # changes on disk cannot come to differ between two cards.
     _ = base.reading_notes, base.native
@@ -72,7 +75,10 @@ def create_app(
         assets_folder=str(Path(__file__).with_name("assets")),
         suppress_callback_exceptions=True,
         enable_mcp=False,
+        external_scripts=["/zoom.js"],
     )
+    script = (zoom_script(), {"Content-Type": "text/javascript"})
+    app.server.add_url_rule("/zoom.js", "zoom", lambda: script)
     app.layout = shell.layout(VIEWS, site.defaults)
     access.protect(app, token)
     shell.register(app, VIEWS, site)

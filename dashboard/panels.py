@@ -60,7 +60,7 @@ class Panel:
         button = {"size": "compact-xs", "variant": "default"}
         work = [
             html.Span("Computing", id=part("label")),
-            dmc.Progress(id=part("bar"), value=0, w=70, size="sm", animated=True),
+            dmc.Progress(id=part("bar"), value=0, w=70, size="sm"),
             dmc.Button("Cancel", id=part("cancel"), **button),
         ]
         retry = dmc.Button("Run again", id=part("retry"), className="retry", **button)
@@ -133,7 +133,8 @@ class Rendering:
         if self.panel.is_bare:
             return parts.blocks(section, self.panel.name, self.workspace.settings)
         python = script(content, self.names_read)
-        return parts.section(section, self.panel.name, self.workspace.settings, python)
+        shown = parts.section(section, self.panel.name, self.workspace.settings, python)
+        return [*content.beside, *shown]
 
     def stamp(self) -> dict[str, str]:
         """The values of what it has read so far."""

@@ -25,7 +25,7 @@ _PRESETS = {"YTD": "ytd", "1Y": "1y", "3Y": "3y", "5Y": "5y", "10Y": "10y", "All
 def layout(views: Sequence[View], defaults: Mapping[str, str]) -> Any:
     """The page, with no view in it yet. actions.js fills the notices."""
     links = [parts.link(view.title, f"to-{view.name}", view=view.name) for view in views]
-    theme = html.Button("Light / dark", id="theme-switch", className="quiet")
+    theme = html.Button("Light / dark", id="theme", className="quiet")
     limits: dict[str, Any] = {"data-bytes": MAX_UPLOAD_BYTES, "data-files": MAX_FILES}
     return dmc.MantineProvider(
         [

@@ -1,6 +1,6 @@
 """From the settings in a URL, and the saved work that they name, to the Study that a panel asks."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,11 +34,12 @@ def editable_weights(study: Study) -> "pd.Series[float]":
 
 @dataclass(frozen=True)
 class Card:
-    """A section, and the call that made it from `study`."""
+    """A section, and the call that made it from `study`. `beside` are components to go with it."""
 
     section: Section
     call: str
     study: Study
+    beside: Sequence[Any] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,7 +44,9 @@ def test_a_wrong_ticker_is_named_when_one_good_one_remains(yahoo, cli):
     yahoo.list("AAA", A)
     status, _, err = cli("matrix", "--tickers", "AAA,NOPE")
     assert status == 1
-    assert "(unknown ticker): NOPE" in err
+    assert "(unknown ticker): NOPE" in err.splitlines()[-1]
+    with pytest.raises(InputError, match=r"two assets.*unknown ticker\): NOPE"):
+        portdep.Study(tickers="AAA NOPE").codependence()
 
 
 def test_a_timeout_is_retried_and_costs_at_most_its_own_ticker(yahoo):

@@ -81,3 +81,13 @@ def test_no_record_is_kept_where_none_is_needed(folder, cli):
     for name in ("results/out.csv", "out.json", "out.json"):
         assert cli("matrix", folder, "-o", folder / name)[0] == 0
     assert list(folder.rglob(".*")) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [("matrix", "m.csv"), ("returns", "r.parquet"), ("returns", "r.xlsx")]
+)
+def test_an_output_in_an_input_folder_changes_no_later_run(folder, cli, command, name):
+    before = cli("returns", folder)
+    for _ in range(2):
+        assert cli(command, folder, "-o", folder / name)[0] == 0
+        assert cli("returns", folder) == before

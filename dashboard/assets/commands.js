@@ -37,7 +37,7 @@
     } else if (source) {
       event.preventDefault();
       run(JSON.parse(source.dataset.command));
-    } else if (target.id === "theme-switch") {
+    } else if (target.id === "theme") {
       portdep().go({ theme: document.documentElement.dataset.mantineColorScheme === "dark" ? "light" : "dark" });
     }
   });

@@ -1,4 +1,4 @@
-// What clicks, zooms and dropped files mean.
+// What clicks and zooms on a figure mean.
 (() => {
   const dash = (window.dash_clientside = window.dash_clientside || {});
   const go = (changes) => dash.portdep.go(changes);
@@ -30,8 +30,7 @@
       if (id.graph === "time") {
         const date = triggered[0].value.points.find((one) => one.customdata)?.customdata;
         if (!date) return;
-        go({ date });
-        document.querySelector('[data-panel="explained"]').scrollIntoView({ behavior: "smooth", block: "nearest" });
+        dash.portdep.run({ go: { date }, show: "explained" });
       } else if (trace.name === "branches") {
         unlessDoubled({ view: "map", focus: point.customdata.join("-") });
       } else if (trace.name === "matrix") {
@@ -47,33 +46,4 @@
       press.wasWhole = false;
     },
   };
-
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest("[data-go]");
-    const row = event.target.closest("table.pairs tbody tr");
-    if (link && !event.ctrlKey && !event.metaKey) {
-      event.preventDefault();
-      go(JSON.parse(link.dataset.go));
-    } else if (row) {
-      go({ view: "pair", a: row.cells[0].textContent, b: row.cells[1].textContent });
-    } else if (event.target.id === "theme") {
-      go({ theme: document.documentElement.dataset.mantineColorScheme === "dark" ? "light" : "dark" });
-    }
-  });
-
-  // Dash drops an oversized file without a word, so the size is checked here, before it is read.
-  for (const type of ["change", "drop"]) {
-    const check = (event) => {
-      const zone = event.target.closest?.("[data-upload]");
-      const files = [...(event.dataTransfer?.files ?? event.target.files ?? [])];
-      const size = files.reduce((total, file) => total + file.size, 0);
-      if (!zone || size <= Number(zone.dataset.limit)) return;
-      event.stopPropagation();
-      event.preventDefault();
-      const megabytes = (bytes) => Math.ceil(bytes / 2 ** 20);
-      const problem = `That is ${megabytes(size)} MB, and the limit is ${megabytes(zone.dataset.limit)} MB. Compress it with gzip, or name it on the command line.`;
-      dash.set_props({ problem: zone.dataset.upload }, { children: problem });
-    };
-    document.addEventListener(type, check, true);
-  }
 })();

@@ -1,6 +1,7 @@
 """The book, and a place to try things on it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from portdep import sections
@@ -16,16 +17,13 @@ def _file_button(text: str, role: str) -> Callable[[], list[Any]]:
     return lambda: [parts.file_button(text, role, "beside-controls")]
 
 
-def _undo() -> list[Any]:
-    return [parts.button("Undo", "undo", "beside-title")]
-
-
 def _trial(workspace: Workspace) -> Card | list[Any]:
     weights = workspace.work.trial
     if weights is None:
         hint = "Change a weight, or press Try beside a trade or an allocation, to see it here."
         return [parts.finding(hint)]
-    return workspace.show(sections.what_if, workspace.unedited, weights={"weight": weights})
+    card = workspace.show(sections.what_if, workspace.unedited, weights={"weight": weights})
+    return replace(card, beside=[parts.button("Undo", "undo", "beside-title")])
 
 
 def _trades(workspace: Workspace) -> Card:
@@ -48,7 +46,7 @@ VIEW = View(
         Panel("figures", "Today", showing(sections.at_a_glance), is_bare=True),
         book.PANEL,
         Panel("risk", "Where the risk is", showing(sections.risk_picture), span=8),
-        Panel("trial", "Before and after", _trial, extras=_undo),
+        Panel("trial", "Before and after", _trial),
         Panel("trades", "Trades to try", _trades, controls=("rank",)),
         Panel(
             "allocations", "Other allocations", showing(sections.allocations), controls=("linkage",)

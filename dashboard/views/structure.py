@@ -13,7 +13,7 @@ from ..workspace import Card, Workspace
 def _map(workspace: Workspace) -> Card:
     leaves = re.fullmatch(r"(\d{1,6})-(\d{1,6})", workspace.text("focus"))
     focus = (int(leaves[1]), int(leaves[2])) if leaves else None
-    return workspace.show(sections.tree_map, focus=focus, find=workspace.asset("find"), height=580)
+    return workspace.show(sections.tree_map, focus=focus, find=workspace.asset("find"), height=700)
 
 
 def _zoom_out() -> list[Any]:
@@ -30,9 +30,11 @@ VIEW = View(
     "Map",
     [
         Panel("map", "Tree and matrix", _map, extras=_zoom_out),
-        Panel("groups", "Groups", showing(sections.groups)),
+        Panel("groups", "Who belongs together", showing(sections.groups), span=5),
+        Panel("blocks", "Block by block", showing(sections.group_matrix), span=7),
         Panel("network", "Spanning tree", showing(sections.network), span=6),
-        Panel("nonlinear", "Beyond linear correlation", showing(sections.nonlinear), span=6),
+        Panel("planar", "Planar graph", showing(sections.planar), span=6),
+        Panel("nonlinear", "Beyond linear correlation", showing(sections.nonlinear)),
         Panel("comparison", "Compare", _comparison, controls=("versus", "split")),
     ],
     controls=("measure", "linkage", "k", "market", "find"),

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from secrets import token_hex
 
 from portdep._core.errors import InputError
+from portdep.io.drafts import draft_in
 from portdep.monitor.run import Run
 
 _NAME = re.compile(r"(?i)(?P<date>\d{4}-\d\d-\d\d)\.(?P<number>\d+)\.json")
@@ -64,17 +64,14 @@ class Store:
     def add(self, run: Run) -> Path:
         """Keep a run. Raises FileExistsError if another of its date was kept since the reading."""
         path = self.folder / self.next_name(run.date)
-        draft = self.folder / f".{token_hex(8)}.part"
         if not os.path.lexists(self.folder):
             self.folder.mkdir(exist_ok=True)
-        try:
+        with draft_in(self.folder) as draft:
             with draft.open("xb") as file:
                 file.write(run.to_bytes())
                 file.flush()
                 os.fsync(file.fileno())
             _publish(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
         return path
 
 
