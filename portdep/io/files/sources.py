@@ -10,6 +10,7 @@ from portdep._core.errors import InputError
 from portdep.io.files.containers import MAX_BYTES, check_size, grids
 from portdep.io.files.grid import Grid
 from portdep.io.files.options import Options
+from portdep.io.outputs import without_outputs
 
 File = str | os.PathLike[str] | IO[Any]
 Files = File | Iterable[File]
@@ -34,12 +35,13 @@ def stem_of(source: File) -> str:
 
 
 def _files_in(source: str | os.PathLike[str]) -> list[Path]:
-    """A file itself, or a folder's data files."""
+    """A file itself, or a folder's data files, less the results that were written there."""
     folder = Path(source).expanduser()
     if not os.path.isdir(folder):  # noqa: PTH112  (Path.is_dir raises on a name that is too long)
         return [folder]
     visible = sorted(folder.glob("[!.~]*"))  # An open workbook's lock file starts with ~.
     files = [path for path in visible if _ENDING.search(path.name) and path.is_file()]
+    files = without_outputs(folder, files)
     if not files:
         raise InputError(f"The folder {folder} has no CSV, Excel or Parquet file.")
     return files
