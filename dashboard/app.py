@@ -10,6 +10,7 @@ from dash import Dash
 from portdep import InputError, Study
 from portdep.data.dataset import Returns
 from portdep.figures import zoom_script
+from portdep.study.shelf import Shelf
 
 from . import access, downloads, filling, shell
 from .actions import routes
@@ -66,6 +67,7 @@ def create_app(
     _ = base.reading_notes, base.native
     base.memo = base.memo.bounded(_CACHE_BYTES)
     chosen = {name: value for name, value in (settings or {}).items() if value}
+    base.shelf = Shelf.usual() if store else None
     site = Site(base, _store_of(store), {"view": VIEWS[0].name} | chosen)
 
     app = Dash(

@@ -32,10 +32,11 @@ def cli(monkeypatch, capsys):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_folders(tmp_path_factory):
-    """No test reads or writes the user's saved studies."""
+    """No test reads or writes the user's saved studies or cached results."""
     folder = tmp_path_factory.mktemp("studies")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("portdep_dashboard.app.default_folder", lambda: folder)
+        patch.setenv("PORTDEP_CACHE", "off")
         yield
 
 

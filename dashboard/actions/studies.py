@@ -29,6 +29,8 @@ def delete_study(request: Request) -> Notice:
     """Any of the browser's studies, with its uploads. A page that showed it starts afresh."""
     key = request.text("study")
     request.page.store.delete(request.page.owner, key)
+    if request.page.base.shelf:  # Its results are among those on disk.
+        request.page.base.shelf.clear()
     return Notice("Deleted the study.", go={"work": ""} if key == request.key else {})
 
 

@@ -6,6 +6,7 @@ import dash_mantine_components as dmc
 from dash import html
 
 from portdep import PortdepError
+from portdep.study.recording import recording
 
 from .. import parts
 from ..controls import SETTINGS, settings_of
@@ -18,7 +19,8 @@ def opening(workspace: Workspace, key: str) -> dict[str, str]:
     """The settings that open a study as it was left. With no key, it is the server's own."""
     work = workspace.store.get(workspace.owner, key) if key else None
     blank = {name: "" for name in SETTINGS if name not in ("view", "theme")}
-    return blank | settings_of((work or workspace.own).spec) | {"work": key}
+    with recording(set(), alone=True):  # These are not the choices of the page's own study.
+        return blank | settings_of((work or workspace.own).spec) | {"work": key}
 
 
 def _entry(workspace: Workspace, entry: Entry) -> html.Li:

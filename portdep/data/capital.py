@@ -17,8 +17,12 @@ _CASH_WORDS = re.compile(
     r"|accrued|accruals?|(pay|receiv)ables?|due (to|from) brokers?"
     r"|other (net )?(assets|liabilities)|net (other|current) assets)(?![a-z])"
     r"|^(margin|(bank )?(loan|deposit)s?|borrowings?|liabilities)$"
+    r"|deposit progr|barmittel|^liquidit[eéàä]|^kontant|^efectivo|现金|現金"
+    # American money funds' tickers end in XX, and a broker stars the one that takes its sweep.
+    r"|^(?-i:[A-Z]{3}XX|[A-Z]+\*\*)$"
 )
 _CURRENCIES = {"USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK", "HKD"}
+_CURRENCIES |= {"CZK", "PLN", "SGD", "CNH", "MXN", "ZAR"}
 
 # Bare numbers are fractions up to a gross of 10, and percent up to 1,000. No fund's net position is
 # three times its capital, so such numbers are amounts: 600, 300 and 100, or 6, 3 and 1.

@@ -13,7 +13,7 @@ from portdep.data.checks import CONSTANT, look_like_percent, name_order, unusabl
 from portdep.data.closing import closing_caution
 from portdep.data.dataset import Dataset
 from portdep.data.given import GivenMatrix
-from portdep.data.names import matched
+from portdep.data.names import identifier_caution, matched
 from portdep.portfolio.weights import Weights, fractions_of_capital
 
 _NO_PRICES = "held, but has no prices"
@@ -94,10 +94,11 @@ class Book:
             uncovered = everything[everything.index.isin(list(reasons))]
         risky = everything.drop([*cash.index, *uncovered.index])
         if risky.empty:
-            raise InputError(
+            problem = (
                 "At least one holding needs prices that move. There are none for "
                 f"{listing(given.index)}; the data has {listing(universe.assets)}."
             )
+            raise InputError(" ".join([problem, *identifier_caution(given.index)]))
         holdings = universe.select(risky.index)
         return cls(
             universe, holdings, risky, cash, uncovered, reasons, capital, weights is not None

@@ -1,6 +1,7 @@
 """From a Spec to returns, weights and sectors. Every interface loads its data here."""
 
 import inspect
+import re
 import warnings
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import asdict
@@ -22,7 +23,7 @@ from portdep.data.names import matched
 from portdep.data.notes import Note, notes_of
 from portdep.io.files.options import Options
 from portdep.portfolio.benchmark import GivenBenchmark
-from portdep.portfolio.weights import Weights
+from portdep.portfolio.weights import Weights, fractions_of_capital
 from portdep.study.inputs import (
     ByAsset,
     Corrected,
@@ -42,6 +43,7 @@ from portdep.study.matrix import (
     stated,
 )
 from portdep.study.memo import Memo, remembered
+from portdep.study.shelf import digest_of
 from portdep.study.spec import NATIVE, Spec
 
 if TYPE_CHECKING:
@@ -53,6 +55,8 @@ _FEWEST_FOR_SERIES = 3  # Rows. A holdings file with a date column reads as one 
 
 
 def _history_in_memory(data: Dataset, values: str | None) -> History:
+    if values == "yields":
+        return History(data.returns, None, data.notes, frozenset(data.assets))
     if values not in (None, "prices", "returns"):
         raise InputError(f"A table must hold prices or decimal returns. Convert the {values} ones.")
     is_prices = values == "prices" if values else price_levels(data.returns.to_numpy()).all()
@@ -97,6 +101,11 @@ def _read(reader: Callable[..., T], file: Location) -> T:
     if unfit:
         raise InputError(f"A file of holdings or sectors has no {listing(unfit)} to correct.")
     return reader(readable(file), **overrides)
+
+
+def _without_flags(error: InputError) -> str:
+    """The --weights options are for the book's own file."""
+    return re.sub(r" \(--weights-[a-z-]+\)", "", str(error))
 
 
 def _without_false_returns(data: Dataset) -> Dataset:
@@ -262,6 +271,30 @@ class Loader:
         given = self.spec.weights
         return given.given() if isinstance(given, ByAsset) else self.holdings
 
+    @property
+    def _yields(self) -> pd.Index:
+        assets = self._assets
+        return assets[assets.isin([] if self.matrix else self.history.yields)]
+
+    def _refuse_held_yields(self) -> None:
+        if self._yields.empty:
+            return
+        weights, _ = fractions_of_capital(self.weights, self._assets, self.spec.nav)
+        held, _ = matched(weights, self._yields)
+        if len(held):
+            raise InputError(
+                f"A book cannot hold {listing(held.index)}: a change in yield is no return. Give "
+                "holdings without it, and use it as a factor."
+            )
+
+    @property
+    def _investable(self) -> Dataset:
+        """The data without any yields, which no trade can buy."""
+        data = self.data
+        if self._yields.empty:
+            return data
+        return Dataset(data.returns.drop(columns=self._yields, errors="ignore"), data.notes)
+
     @remembered
     def _outside(self, file: Location) -> Dataset:
         """The returns of a file that is not among the sources, on its own calendar."""
@@ -282,7 +315,7 @@ class Loader:
         except InputError as error:
             raise InputError(
                 f"The benchmark is neither prices nor holdings. As prices: {problem} "
-                f"As holdings: {error}"
+                f"As holdings: {_without_flags(error)}"
             ) from None
 
     @property
@@ -327,6 +360,23 @@ class Loader:
         if known is None:
             return portdep.sample_sectors() if self.spec.source is None else None
         return matched(known.dropna(), self._assets)[0]
+
+    def content_of(self, choice: str) -> str:
+        """Text that stands for a choice from one run to the next. A file counts by what it held."""
+        if choice == "source" or isinstance(vars(self.spec)[choice], Location):
+            return self._digest(choice)
+        return self.spec.token(choice)
+
+    @remembered
+    def _digest(self, choice: str) -> str:
+        loaders: dict[str, Callable[[], object]] = {
+            "source": self._contents,
+            "weights": lambda: self.holdings,
+            "sectors": self._given_sectors,
+            "benchmark": lambda: self.benchmark,
+            "factors": lambda: self.factors,
+        }
+        return digest_of(loaders[choice]())
 
     @property
     def reading_notes(self) -> list[str]:

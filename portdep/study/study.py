@@ -22,8 +22,9 @@ from portdep.study.clusters import named_clusters
 from portdep.study.file import FILE_NAME, read_spec, study_file
 from portdep.study.inputs import ByAsset, is_study_file
 from portdep.study.loading import Loader
-from portdep.study.memo import Memo, remembered
+from portdep.study.memo import Memo
 from portdep.study.saving import write_spec
+from portdep.study.shelf import Shelf, shelved
 from portdep.study.spec import NATIVE, Spec
 
 # By default a quarter of the assets stand in for all, up to as many as a sentence can name.
@@ -124,12 +125,13 @@ class Study(Loader):
         super().__init__(Spec.of(source=source, weights=weights, **choices), Memo())
         self.executor = executor
         self.path: Path | None = None
+        self.shelf: Shelf | None = None
 
     @classmethod
     def open(
         cls, path: str | os.PathLike[str], *, executor: Executor | None = None, **changes: Any
     ) -> "Study":
-        """Read a study file.
+        """Read a study file. Its results are cached on disk, so the next opening is quick.
 
         Parameters
         ----------
@@ -148,6 +150,7 @@ class Study(Loader):
         study = cls(executor=executor)
         study.spec = read_spec(file, changes)
         study.path = file.parent.resolve() / file.name
+        study.shelf = Shelf.usual()
         return study
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> Path:
@@ -211,7 +214,7 @@ class Study(Loader):
 
     # What moves together
 
-    @remembered
+    @shelved
     def codependence(self, **options: Any) -> "portdep.Codependence":
         """The matrix of the chosen measure."""
         return portdep.codependence(self._measured, self.spec.measure, self.executor, **options)
@@ -249,11 +252,11 @@ class Study(Loader):
             return self._plain_tree()
         return self._grouped_tree()
 
-    @remembered
+    @shelved
     def _plain_tree(self) -> "portdep.Tree":
         return portdep.cluster(self.codependence(), self.spec.linkage or "average")
 
-    @remembered
+    @shelved
     def _grouped_tree(self) -> "portdep.Tree":
         return portdep.cluster(self.codependence(), groups=self.find_groups().labels)
 
@@ -265,12 +268,12 @@ class Study(Loader):
             return named_clusters(self.cluster(), self.codependence(), self.sectors)
         return Partition(found.labels, found.names, GROUP)
 
-    @remembered
+    @shelved
     def spanning_tree(self) -> "portdep.SpanningTree":
         """The matrix's minimum spanning tree."""
         return portdep.spanning_tree(self.codependence())
 
-    @remembered
+    @shelved
     def planar_graph(self) -> "portdep.PlanarGraph":
         """The matrix's planar filtered graph."""
         return portdep.planar_graph(self.codependence())
@@ -281,7 +284,7 @@ class Study(Loader):
         sectors = self.sectors
         return self._groups(ByAsset.of({} if sectors is None else sectors, "sectors"), **options)
 
-    @remembered
+    @shelved
     def _groups(self, sectors: ByAsset, **options: Any) -> "portdep.Groups":
         options |= {"sectors": sectors.given(), **self._resampling}
         return portdep.find_groups(self.data, self.spec.measure, **options)
@@ -309,17 +312,17 @@ class Study(Loader):
 
     # Pairs and leads
 
-    @remembered
+    @shelved
     def nonlinear_pairs(self, **options: Any) -> "portdep.NonlinearPairs":
         """The pairs with more dependence than linear correlation explains."""
         return portdep.nonlinear_pairs(self.data, **self._resampling, **options)
 
-    @remembered
+    @shelved
     def pairwise_tests(self, **options: Any) -> "portdep.PairwiseTests":
         """A test of independence for every pair."""
         return portdep.pairwise_tests(self.data, **self._resampling, **options)
 
-    @remembered
+    @shelved
     def examine_pair(
         self, a: Hashable | None = None, b: Hashable | None = None, **options: Any
     ) -> "portdep.Pair":
@@ -350,19 +353,19 @@ class Study(Loader):
             raise InputError(matrix.summary)
         return closest["asset"].item(), closest["other"].item()
 
-    @remembered
+    @shelved
     def lead_lag(self, **options: Any) -> "portdep.LeadLag":
         """Who leads whom, before any switch to weekly returns."""
         return portdep.lead_lag(self.native, executor=self.executor, **options)
 
     # Noise and change
 
-    @remembered
+    @shelved
     def spectrum(self) -> "portdep.Spectrum":
         """The eigenvalues against those of noise."""
         return portdep.spectrum(self.data)
 
-    @remembered
+    @shelved
     def stability(self, **options: Any) -> "portdep.Stability":
         """The comparison of denoisers."""
         return portdep.stability(self.data, **self._resampling, **options)
@@ -380,7 +383,7 @@ class Study(Loader):
         matrix = self.denoise_covariance() if covariance else self.denoise()
         return portdep.detone(matrix, **options)
 
-    @remembered
+    @shelved
     def latest_window(self) -> tuple[str, pd.DataFrame, pd.DataFrame]:
         """The chosen or winning denoiser, and the matrix of the latest rows before and after it."""
         verdict = self.stability()
@@ -395,24 +398,25 @@ class Study(Loader):
         result = self._regimes(**options).with_groups(self.groups_if_any)
         return result if self.weights is None else result.with_book(self.data, **self._book)
 
-    @remembered
+    @shelved
     def _regimes(self, **options: Any) -> "portdep.Changes":
         return portdep.through_time(self.data, executor=self.executor, **options)
 
     # The book
 
-    @remembered
+    @shelved
     def forecast(self) -> "portdep.Forecast":
         """The coming month's covariance of all the assets."""
         return portdep.forecast(self.data, rng=self.spec.seed)
 
-    @remembered
+    @shelved
     def risk_model(self) -> RiskModel:
         """The one covariance behind every figure of a book. No weight changes it."""
-        return RiskModel.of(self.data, self.benchmark, self.spec.method, self.spec.seed)
+        return RiskModel.of(self._investable, self.benchmark, self.spec.method, self.spec.seed)
 
     @property
     def _book(self) -> dict[str, Any]:
+        self._refuse_held_yields()
         return {"weights": self.weights, "nav": self.spec.nav}
 
     @property
@@ -423,7 +427,7 @@ class Study(Loader):
             raise InputError("To divide the book by sectors, give the sectors.")
         return self.sectors
 
-    @remembered
+    @shelved
     def diversification(self, **options: Any) -> "portdep.Diversification":
         """The book's volatility and bets, and its risk by holding and by group."""
         options |= {"groups": self._grouping, "rng": self.spec.seed}
@@ -447,28 +451,28 @@ class Study(Loader):
             model, new_weights=new, groups=self._grouping, rng=seed, **self._book
         )
 
-    @remembered
+    @shelved
     def track_record(self) -> "portdep.TrackRecord":
         """How the forecast has done on this book, and the range for next month."""
         return portdep.track_record(self.replace(method=FORECAST).risk_model(), **self._book)
 
-    @remembered
+    @shelved
     def exposures(self) -> "portdep.Exposures":
         """The betas of the book and its groups to the factors."""
         factors = self.factors
         return portdep.exposures(self.data, factors=factors, groups=self._grouping, **self._book)
 
-    @remembered
+    @shelved
     def replay(self, **options: Any) -> "portdep.Replay":
         """The book in the worst stretches of its history, and in any given periods."""
         return portdep.replay(self._bridged(), groups=self._grouping, **self._book, **options)
 
-    @remembered
+    @shelved
     def add_or_drop(self, **options: Any) -> "portdep.AddOrDrop":
         """What single trades would do to the book."""
         return portdep.add_or_drop(self.risk_model(), **self._book, **options)
 
-    @remembered
+    @shelved
     def allocation(self, **options: Any) -> "portdep.Allocation":
         """Other allocations of the same holdings."""
         options |= {
@@ -478,7 +482,7 @@ class Study(Loader):
         }
         return portdep.allocation(self.risk_model(), **self._book, **options)
 
-    @remembered
+    @shelved
     def representatives(self, k: int | None = None) -> "portdep.Representatives":
         """The assets that best stand in for all of them.
 

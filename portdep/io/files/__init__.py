@@ -10,4 +10,8 @@
 4. `meaning` and `yields` tell prices, returns and yields apart.
 
 `mistaken` and `quotes` refuse what only looks like a history of several assets.
+
+For holdings, `statements` finds the tables with a row per ticker, and `accounts` those of the book.
+`position_rows` and `currencies` put their rows in one form, and `positions` and `totals` tell what
+the amounts are.
 """

@@ -122,31 +122,6 @@ REMARK = _words("note notes remark remarks comment comments source currency week
 ATTRIBUTE = _words("currency curr ccy unit units frequency multiplier source type datatype")
 UNIT = re.compile(r"(?i)usd|eur|gb[px]|jpy|chf|[ca][au]d|hkd|sek|nok|dkk|inr|cny|[a-z]?[$€£¥%]")
 
-_SHARE_OF = tuple(
-    f"{share}of{whole}"
-    for whole in _words("nav netassets netassetvalue totalnetassets fund funds portfolio aum total")
-    for share in ("", "percent", "percentage", "pct", "bps", "weight")
-)
-WEIGHT = (
-    _words("weight weights weighting portfolioweight indexweight")
-    + _SHARE_OF
-    + _words("allocation percent percentage pct gewicht gewichtung poids peso")
-    + _words("weightpct weightbps weightbp weightinbps bps basispoints")
-)
-PERCENT = re.compile(r"(?i)%|percent|pct")
-BASIS_POINTS = re.compile(r"(?i)(?<![a-z])(bps?|basis ?points?)(?![a-z])")
-MARKET_VALUE = _words(
-    "marketvalue mktval mv currentvalue positionvalue totalvalue value amount exposure marktwert"
-)
-ACCOUNT_WEIGHT = _words("ofaccount percentofaccount")  # These add up to 100% in each account.
-ACCOUNT = _words("account accountname accountnumber accountid acct portfolio konto depot")
-QUANTITY = _words("quantity qty shares units position stuck")
-SIDE = _words("side direction longshort ls buysell")
-CURRENCY = _words("currency ccy wahrung devise")
-SECTOR = _words(
-    "sector gicssector sectorname sektor secteur setor settore industry branche assetclass group"
-)
-NAME = _words("name securityname description company")
 # Headers that a history of prices has no need of.
 OF_A_HOLDING = frozenset(
     _words(
@@ -158,35 +133,12 @@ OF_A_HOLDING = frozenset(
 )
 TRADE = _words("action buysell transactiontype commission")
 
-# The names of rows in a holdings file.
-_WHOLE = "(grand|account|portfolio|fund)"
-NET_ASSETS = re.compile(
-    rf"(?i)((total|ending|{_WHOLE}) )?(nav|aum|net (assets?|liquidation|account)( value)?"
-    r"|net (worth|equity)|capital|fondsverm[oö]gen)( ?\(.*\)| (usd|eur|gbp))?:?"
-)
-GRAND_TOTAL = re.compile(
-    rf"(?i)(({_WHOLE} )?totals?|(total )?{_WHOLE}( value)?|total( market)? value"
-    r"|sum|summe|gesamt)( ?\(.*\))?:?"
-)
-# Any other total. Total SA and Total SE are a company.
-_TOTAL = re.compile(
-    r"(?i)^(.* )?((sub-?)?totals?|sum|summe|gesamt):?$|^(sub-?)?totals? (?!s\.?[ae]\b)"
-    r"|^(net|gross|long|short) (exposure|market value):?$"
-)
-TOTAL_OR_TICKER = ("NAV", "SUM", "AUM", "FUND")
-FUND = re.compile(r"(?i)\b(fund|etf|index)\b")
-DEBT = re.compile(r"(?i)margin[ _-]?(loan|debit|debt)|debit balance|overdraft|^borrowings?$")
 # One word in capitals or a short one in lower case, and perhaps a class or a venue: BRK B, BP LN.
 _TICKER_SHAPE = re.compile(r"([A-Z0-9^][A-Z0-9.:/=&*-]{0,13}|[a-z.]{1,5})( [A-Z]{1,2})?( Equity)?")
 _HEADING = _words(
     "equity equities stock stocks bonds funds etfs options futures other long longs short shorts "
     "holdings positions notes disclaimer end"
 )
-
-
-def is_total(name: str) -> bool:
-    """Whether a row's name says that it is a total."""
-    return bool(NET_ASSETS.fullmatch(name) or GRAND_TOTAL.fullmatch(name) or _TOTAL.search(name))
 
 
 def is_ticker(name: str) -> bool:
