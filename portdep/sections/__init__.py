@@ -21,7 +21,16 @@ from portdep.sections.risk import (
     trades,
     worst_days,
 )
-from portdep.sections.structure import closest, comparison, groups, network, nonlinear, tree_map
+from portdep.sections.structure import (
+    closest,
+    comparison,
+    group_matrix,
+    groups,
+    network,
+    nonlinear,
+    planar,
+    tree_map,
+)
 from portdep.sections.time import changes, what_changed, window_map
 from portdep.sections.today import at_a_glance, limits, not_covered, regime_now, risk_picture
 
@@ -40,6 +49,7 @@ __all__ = [
     "denoiser_plane",
     "denoisers",
     "exposures",
+    "group_matrix",
     "groups",
     "holdings",
     "leads",
@@ -49,6 +59,7 @@ __all__ = [
     "not_covered",
     "pair",
     "pair_tests",
+    "planar",
     "recent_changes",
     "regime_now",
     "replay",
