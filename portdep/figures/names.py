@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from portdep._core.labels import short_names
+from portdep.portfolio.grouping import CASH_GROUP
 
 _LONGEST_NAME = 22  # Enough to recognise a fund by, and short enough for a list of three.
 
@@ -37,7 +38,8 @@ def group_titles(by_asset: pd.DataFrame) -> dict[str, str]:
     members = by_asset.groupby("name").groups
     titles = {str(name): _without_members(str(name), held) for name, held in members.items()}
     uses = Counter(titles.values())
+    assets = by_asset.index[by_asset["group"] != CASH_GROUP]
     return {
-        name: shortened(title if uses[title] == 1 else name, by_asset.index)
+        name: shortened(title if uses[title] == 1 else name, assets)
         for name, title in titles.items()
     }

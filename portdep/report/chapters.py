@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from portdep import sections
 from portdep._core.errors import InputError
@@ -15,6 +16,7 @@ Builder = Callable[[Study], Section]
 
 SUMMARY = "summary"
 METHOD = "method"
+_MAP_PIXELS = 520  # The page's width bounds the matrix, so more would be empty.
 _MOST_WITHOUT_A_BOOK = 25  # Rows. A list of every asset at an equal weight tells nobody anything.
 
 
@@ -86,7 +88,7 @@ CHAPTERS = {
             "Groups": sections.groups,
             "Closest pairs": sections.closest,
             "Beyond linear correlation": sections.nonlinear,
-            "The map": sections.tree_map,
+            "The map": partial(sections.tree_map, height=_MAP_PIXELS),
             "Representatives": sections.representatives,
             "The shortest links": sections.network,
         },

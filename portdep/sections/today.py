@@ -247,5 +247,5 @@ def not_covered(study: Study) -> Section:
     reasons = [book.set_aside[name] for name in missing.index]
     reasons += [f"counted, but its prices stopped on {day(stopped[name])}" for name in stale.index]
     frame = pd.concat([missing, stale]).to_frame("weight").assign(reason=reasons)
-    table = Table("Holdings that are not covered", frame.rename_axis("asset"))
+    table = Table("Holdings that are not covered", frame.rename_axis("asset"), len(frame))
     return Section(" ".join(sentences) or "The figures cover every holding.", [table])
