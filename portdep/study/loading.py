@@ -24,6 +24,7 @@ from portdep.data.notes import Note, notes_of
 from portdep.io.files.options import Options
 from portdep.portfolio.benchmark import GivenBenchmark
 from portdep.portfolio.weights import Weights, fractions_of_capital
+from portdep.study.file import DATA_KEYS
 from portdep.study.inputs import (
     ByAsset,
     Corrected,
@@ -363,7 +364,8 @@ class Loader:
 
     def content_of(self, choice: str) -> str:
         """Text that stands for a choice from one run to the next. A file counts by what it held."""
-        if choice == "source" or isinstance(vars(self.spec)[choice], Location):
+        is_file = choice in DATA_KEYS and isinstance(vars(self.spec)[choice], Location)
+        if choice == "source" or is_file:
             return self._digest(choice)
         return self.spec.token(choice)
 
