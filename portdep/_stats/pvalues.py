@@ -30,3 +30,10 @@ def qvalues(pvalues: Floats, n_tests: int | None = None) -> Floats:
     adjusted = np.empty(len(pvalues))
     adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1].clip(max=1)
     return adjusted
+
+
+def largest_discovery(pvalues: Floats, n_tests: int, level: float) -> float:
+    """The largest p-value whose `qvalues` is at most `level`, or −1. It needs no argsort."""
+    ordered = np.sort(pvalues)
+    passes = ordered * n_tests <= level * np.arange(1, len(ordered) + 1)
+    return float(ordered[passes].max(initial=-1))

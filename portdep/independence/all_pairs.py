@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats, Seed, seed_of
+from portdep._core.budget import require_affordable
 from portdep._core.options import choose, probability, whole_number
 from portdep._core.results import Result
 from portdep._core.text import count
@@ -34,6 +35,8 @@ _FIRST_BATCH = 16  # Resamples. Batches then double, so that few are made after 
 # adjustment, which raises p unless every pair is dependent.
 _BUDGET_MARGIN = 1.12
 _BUDGET_GROWTH = 4  # Each round starts a pair afresh, so it must dwarf the round before.
+_SECONDS_PER_PAIR = 1.5e-3  # On one core, beside its resamples.
+_BYTES_PER_PAIR = 600  # Its outcome, in Python objects and then in tables.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -115,6 +118,20 @@ def _sequential(
     return _Outcome(value, _ENOUGH / earliest_stop, n_rows, made, final=False)
 
 
+def _first_budget(level: float) -> int:
+    return int(_BUDGET_MARGIN * _ENOUGH / level)
+
+
+def _require_affordable(
+    shape: tuple[int, int], statistic: str, n_resamples: int, executor: Executor | None
+) -> None:
+    n_rows, n_assets = shape
+    n_pairs = n_assets * (n_assets - 1) // 2
+    seconds = _SECONDS_PER_PAIR + n_resamples * n_rows * STATISTICS[statistic].seconds_per_row
+    work = f"Testing {count(n_pairs, 'pair')} by {statistic}"
+    require_affordable(work, n_pairs * seconds, n_pairs * _BYTES_PER_PAIR, executor)
+
+
 def _in_rounds(
     test: Callable[..., _Outcome],
     table: pd.DataFrame,
@@ -127,7 +144,7 @@ def _in_rounds(
     pairs = np.column_stack(np.triu_indices(len(series), 1))
     outcomes: dict[int, _Outcome] = {}
     waiting = np.arange(len(pairs))
-    budget = int(_BUDGET_MARGIN * _ENOUGH / level)
+    budget = _first_budget(level)
     while len(waiting):
         latest = over_pairs(partial(test, budget=budget), series, pairs[waiting], seed, executor)
         outcomes.update(zip(waiting.tolist(), latest, strict=True))
@@ -208,11 +225,13 @@ def pairwise_tests(
     n_resamples = whole_number(n_resamples, "n_resamples", 1, MAX_RESAMPLES)
     probability(level, "level")
     table, set_aside = without_walks(data.returns, MIN_OVERLAP)
+    possible = min(n_resamples, len(table) - 1) if null == "shift" else n_resamples
+    # Nearly all pairs of stocks are dependent, and so use the first round's budget and no more.
+    _require_affordable(table.shape, statistic, min(possible, _first_budget(level)), executor)
 
     test = partial(_sequential, statistic=statistic, null=null, n_resamples=n_resamples)
     by_name = table.iloc[:, name_order(table.columns)]
     pairs = _in_rounds(test, by_name, level, seed_of(rng), executor)
-    possible = min(n_resamples, len(table) - 1) if null == "shift" else n_resamples
     smallest_pvalue = 1 / (1 + possible)
     return PairwiseTests(
         pairs=pairs.sort_values("statistic", ascending=False, ignore_index=True, kind="stable"),

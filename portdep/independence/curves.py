@@ -14,7 +14,6 @@ import numpy as np
 from scipy.special import fdtrc
 
 from portdep._core.arrays import TINY, Floats
-from portdep._stats.moments import standardise_gapped
 
 # The unit of x is this quantile of its moves' sizes, which is about one standard deviation of a
 # stock's returns. The knots are at 0, ±1 and ±2 units.
@@ -27,7 +26,7 @@ _FURTHEST_UNITS = 8  # A row further out is left out. It may be a bad tick, whic
 _LINE = slice(0, 2)
 _ODD = slice(2, 4)
 _EVEN = slice(4, 7)
-_N_TERMS = 7
+N_TERMS = 7
 _COLLINEAR = 1e-9  # What is left of a column's sum of squares is rounding below this share of it.
 
 # No real pair is exactly linear, and enough rows would show it. So the null hypothesis is that a
@@ -38,7 +37,6 @@ _ORDINARY_S = 0.2
 # A collar is mostly its underlying, so an S must explain this share of the variance. The jumps of
 # one stock also make an S of every other, but explain little of them.
 _LEAST_EXPLAINED_BY_S = 1 / 3
-_SCREEN_ERRORS = 3  # Standard errors taken off a promise, or short overlaps would fill the list.
 _MOST_AUTOCORRELATION = 0.95  # Keeps the long-run variance finite.
 
 
@@ -50,12 +48,17 @@ class Curve(NamedTuple):
     pvalue: float
 
 
-def _spline(x: Floats) -> tuple[Floats, Floats]:
+def _quantile(values: Floats, share: float) -> float:
+    """The value of `np.quantile`, which spends most of its time on generality at this size."""
+    return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
+
+
+def spline(x: Floats) -> tuple[Floats, Floats]:
     """The spline's columns as rows, each already scaled by the second result. Gaps are zeros."""
     present = ~np.isnan(x)
-    moves = np.where(present, x - np.median(x[present]), 0)
+    moves = np.where(present, x - _quantile(x[present], 0.5), 0)
     if moves.any():
-        moves /= np.quantile(np.abs(moves[moves != 0]), _UNIT_QUANTILE)
+        moves /= _quantile(np.abs(moves[moves != 0]), _UNIT_QUANTILE)
     sizes = np.abs(moves)
     line = [np.ones_like(moves), moves]
     # Without rows enough, the outer knots fall on the inner ones, and their terms add nothing.
@@ -64,10 +67,12 @@ def _spline(x: Floats) -> tuple[Floats, Floats]:
     even = [sizes, np.maximum(sizes - 1, 0), np.maximum(sizes - outer, 0)]
     kept = present & (sizes <= _FURTHEST_UNITS)
     scale = kept / np.maximum(sizes / _FULL_WEIGHT_UNITS, 1)
-    return np.array(line + odd + even) * scale, scale
+    terms = np.array(line + odd + even)
+    terms *= scale
+    return terms, scale
 
 
-def _inverse_norm(squares_left: Floats, squares_at_first: Floats) -> Floats:
+def inverse_norm(squares_left: Floats, squares_at_first: Floats) -> Floats:
     """One over the length of what is left of a column, or 0 if nothing is."""
     is_left = squares_left > _COLLINEAR * squares_at_first
     return np.asarray(is_left / np.sqrt(np.maximum(squares_left, TINY)))
@@ -79,14 +84,14 @@ def _explained(projections: Floats, squares: Floats) -> Floats:
     return np.asarray(np.square(projections[1:]).sum(axis=0) / about_mean)
 
 
-def _margins(projections: Floats, squares: Floats) -> tuple[Floats, Floats]:
+def margins(projections: Floats, squares: Floats) -> tuple[Floats, Floats]:
     """How far the S and the bend exceed the ordinary.
 
     Only an S that flattens the line counts. One that steepens it is a fat-tailed market seen
     through a stock.
     """
     off_line = squares - np.square(projections[_LINE]).sum(axis=0)
-    correlations = projections * _inverse_norm(off_line, squares)
+    correlations = projections * inverse_norm(off_line, squares)
     _, slope = projections[_LINE]
     flattens = slope * projections[_ODD.start] > 0
     like_collar = flattens & (_explained(projections, squares) >= _LEAST_EXPLAINED_BY_S)
@@ -95,40 +100,12 @@ def _margins(projections: Floats, squares: Floats) -> tuple[Floats, Floats]:
     return odd - _ORDINARY_S, even - _ORDINARY_BEND
 
 
-def promises(values: Floats, columns: range) -> Floats:
-    """A score for every asset as a curve of each of `columns`, and NaN where it could not be one.
-
-    This is the fit of `fit_curve` by Cholesky's elimination, for all overlaps at once.
-    """
-    present = (~np.isnan(values)).astype(float)
-    y, _ = standardise_gapped(values)
-    y_squared = y**2
-    lower = np.tril_indices(_N_TERMS)
-    diagonal = np.diag_indices(_N_TERMS + 1)
-    scores = []
-    for column in columns:
-        terms, scale = _spline(values[:, column])
-        gram = np.zeros((_N_TERMS + 1, _N_TERMS + 1, values.shape[1]))
-        gram[lower] = (terms[lower[0]] * terms[lower[1]]) @ present
-        gram[-1, :-1] = (terms * scale) @ y
-        gram[-1, -1] = scale**2 @ y_squared
-        squares = gram[diagonal]
-        for term in range(_N_TERMS):
-            gram[term:, term] *= _inverse_norm(gram[term, term], squares[term])
-            below = gram[term + 1 :, term]
-            gram[term + 1 :, term + 1 :] -= below[:, None] * below
-        margin = np.maximum(*_margins(gram[-1, :-1], squares[-1]))
-        n_obs = np.maximum(present[:, column] @ present, 1)
-        scores.append(np.where(margin > 0, margin - _SCREEN_ERRORS / np.sqrt(n_obs), np.nan))
-    return np.array(scores)
-
-
 def _orthonormal(terms: Floats) -> Floats:
     """Gram and Schmidt's basis, in order. A term that adds nothing becomes zeros."""
     basis = np.zeros_like(terms)
     for number, term in enumerate(terms):
         left = term - (basis @ term) @ basis
-        basis[number] = left * _inverse_norm(left @ left, term @ term)
+        basis[number] = left * inverse_norm(left @ left, term @ term)
     return basis
 
 
@@ -146,7 +123,7 @@ def _pvalue(basis: Floats, part: slice, residual: Floats, margin: float) -> floa
     """
     if margin <= 0:
         return 1.0
-    n_free = len(residual) - _N_TERMS
+    n_free = len(residual) - N_TERMS
     fitted = (basis[part] @ residual) @ basis[part]
     direction = fitted / np.linalg.norm(fitted)
     errors = residual - (basis @ residual) @ basis
@@ -162,13 +139,13 @@ def _pvalue(basis: Floats, part: slice, residual: Floats, margin: float) -> floa
 
 def fit_curve(x: Floats, y: Floats) -> Curve:
     """Test whether y is more curved in x than is ordinary. Neither has gaps."""
-    terms, scale = _spline(x)
+    terms, scale = spline(x)
     basis = _orthonormal(terms)
     response = (y - y.mean()) * scale
     residual = response - (basis[_LINE] @ response) @ basis[_LINE]
-    residual *= _inverse_norm(residual @ residual, response @ response)
+    residual *= inverse_norm(residual @ residual, response @ response)
     correlations = basis @ residual
-    s_margin, bend_margin = _margins(basis @ response, response @ response)
+    s_margin, bend_margin = margins(basis @ response, response @ response)
     s_pvalue = _pvalue(basis, _ODD, residual, float(s_margin))
     bend_pvalue = _pvalue(basis, _EVEN, residual, float(bend_margin))
 
@@ -177,7 +154,7 @@ def fit_curve(x: Floats, y: Floats) -> Curve:
         bend = correlations[_EVEN] @ basis[_EVEN]
         form = "convex" if bend @ terms[_EVEN].sum(axis=0) > 0 else "concave"
     # As in an adjusted R², the share that the terms would explain by chance is taken off.
-    unexplained = (1 - correlations @ correlations) * (len(x) - _LINE.stop) / (len(x) - _N_TERMS)
+    unexplained = (1 - correlations @ correlations) * (len(x) - _LINE.stop) / (len(x) - N_TERMS)
     return Curve(
         form=form,
         excess=float(np.sqrt(np.clip(1 - unexplained, 0, 1))),

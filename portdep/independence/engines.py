@@ -29,12 +29,20 @@ _FEATURE_TOLERANCE = 1e-11  # Tight, because a weight can magnify a small eigenv
 _LEAST_WEIGHT = 1e-4  # As a share of the largest. Statistics are quadratic in the weights.
 _PRODUCTS_PER_ROW = 30  # With more pairs of features than this for each row, matrices are cheaper.
 
+# What a resample costs on one core.
+_SECONDS_PER_CELL = 4e-9  # Of a matrix that is reordered.
+_SECONDS_PER_PRODUCT = 2e-10  # Of two features on one row.
+_SECONDS_PER_RANKED_ROW = 6e-8
+
 
 class Engine(Protocol):
     """A statistic of x and y."""
 
     def under(self, orders: Ints) -> Floats:
         """Its value with y's rows taken in each of these orders."""
+
+    def seconds(self, shifts: bool) -> float:
+        """About what one of many orders costs on one core, if they are `shifts` or are not."""
 
 
 def _are_shifts(orders: Ints) -> bool:
@@ -87,6 +95,10 @@ class Matrices:
         sums = [np.vdot(self.a, self.b.take(order, 0).take(order, 1)) for order in orders]
         return np.asarray(np.divide(sums, self.a.size))
 
+    def seconds(self, shifts: bool) -> float:
+        """See `Engine`. All shifts come from one pass."""
+        return 0.0 if shifts else _SECONDS_PER_CELL * self.a.size
+
 
 @dataclass
 class Features:
@@ -96,6 +108,10 @@ class Features:
     g: Floats  # transposed, so that reordering takes whole rows
     spectral: bool
     _made: int = 0
+
+    @property
+    def _all_shifts_fit(self) -> bool:
+        return self.f.size * self.g.shape[1] < _MOST_STORED_PRODUCTS
 
     @cached_property
     def _by_shift(self) -> Floats:
@@ -114,8 +130,7 @@ class Features:
     def under(self, orders: Ints) -> Floats:
         """See `Engine`. All shifts together cost about as much as a hundred alone."""
         self._made += len(orders)
-        fits = self.f.size * self.g.shape[1] < _MOST_STORED_PRODUCTS
-        if self._made > _FFT_FROM_FOR_FEATURES and fits and _are_shifts(orders):
+        if self._made > _FFT_FROM_FOR_FEATURES and self._all_shifts_fit and _are_shifts(orders):
             products = np.ascontiguousarray(self._by_shift[:, :, orders[:, 0]].transpose(2, 0, 1))
         else:
             products = np.array([self.f @ self.g.take(order, axis=0) for order in orders])
@@ -123,6 +138,24 @@ class Features:
             eigenvalues = np.linalg.eigvalsh(products @ products.transpose(0, 2, 1))
             return np.asarray(np.sqrt(eigenvalues[:, -1].clip(0)))
         return np.asarray(np.einsum("rab,rab->r", products, products))
+
+    def seconds(self, shifts: bool) -> float:
+        """See `Engine`."""
+        if shifts and self._all_shifts_fit:
+            return 0.0
+        return float(_SECONDS_PER_PRODUCT * self.f.size * self.g.shape[1])
+
+
+class _Ranked(Reordered):
+    """The O(T log T) distance covariance of two single series."""
+
+    def __init__(self, x: Floats, y: Floats) -> None:
+        super().__init__(x, y)
+        self._n_rows = len(x)
+
+    def seconds(self, shifts: bool) -> float:
+        """See `Engine`."""
+        return _SECONDS_PER_RANKED_ROW * self._n_rows
 
 
 @dataclass(frozen=True)
@@ -138,11 +171,15 @@ class Scaled:
         values = np.maximum(self.engine.under(orders), 0) * self.factor
         return np.sqrt(values) if self.root else values
 
+    def seconds(self, shifts: bool) -> float:
+        """See `Engine`."""
+        return self.engine.seconds(shifts)
+
 
 def distance_engine(x: Floats, y: Floats, exponent: float) -> tuple[Engine, float]:
     """dCov²(x, y), and the √(dCov²(x, x) · dCov²(y, y)) that normalises it."""
     if x.shape[1] == y.shape[1] == exponent == 1:
-        fast = Reordered(x[:, 0], y[:, 0])
+        fast = _Ranked(x[:, 0], y[:, 0])
         return fast, fast.norm
     matrices = Matrices.of(x - x[0], y - y[0], lambda squares: squares ** (exponent / 2))
     return matrices, float(np.linalg.norm(matrices.a) * np.linalg.norm(matrices.b) / len(x) ** 2)

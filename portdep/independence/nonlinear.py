@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import Bools, Floats, Ints, Seed
+from portdep._core.budget import require_affordable
 from portdep._core.errors import InputError
 from portdep._core.options import probability, whole_number
-from portdep._core.parallel import checkpoint, single_blas, spread
+from portdep._core.parallel import checkpoint, single_blas
 from portdep._core.results import Result
 from portdep._core.text import count, p_text
+from portdep._stats.gaps import GapPatterns
 from portdep._stats.moments import correlation_of, standardise
 from portdep._stats.pvalues import qvalues
 from portdep.data.checks import name_order
@@ -20,7 +22,8 @@ from portdep.data.dataset import Dataset, Returns
 from portdep.data.series import without_walks
 from portdep.dependence.dcor import DistanceCorrelation
 from portdep.dependence.tiles import dense
-from portdep.independence.curves import fit_curve, promises
+from portdep.independence.curves import fit_curve
+from portdep.independence.screen import all_margins
 from portdep.independence.volatility import size_link
 
 SHAPE = "non-linear shape"
@@ -29,8 +32,15 @@ FEWEST_ROWS = 12  # A year of months.
 
 _MOST_TESTED = 10**7
 _VOLATILITY_PAIRS = 100  # They all share their dates, so more would add little but time.
-# A task of the screen prepares the whole table, which this many assets' fits then outweigh.
-_ASSETS_PER_TASK = 64
+_SCREEN_ERRORS = 3  # Standard errors taken off a promise, or short overlaps would fill the list.
+
+# The screen's cost on one core: for each ordered pair and row, for each ordered pair, and for each
+# underlying, pattern of gaps and row. The last is reached only when gaps are scattered.
+_SECONDS_PER_PAIR_ROW = 3e-10
+_SECONDS_PER_PAIR = 3e-7
+_SECONDS_PER_PATTERN_ROW = 2e-9
+_BYTES_PER_PAIR = 40
+_BYTES_PER_CELL = 50
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -105,10 +115,19 @@ class _Found(NamedTuple):
     pvalue: float
 
 
-def _overlapping(values: Floats) -> Bools:
+def _require_affordable(gaps: GapPatterns, executor: Executor | None) -> None:
+    n_rows, n_patterns = gaps.present.shape
+    n_assets = len(gaps.of_asset)
+    seconds = n_assets**2 * (_SECONDS_PER_PAIR + _SECONDS_PER_PAIR_ROW * n_rows)
+    seconds += _SECONDS_PER_PATTERN_ROW * n_assets * n_patterns * n_rows
+    peak_bytes = _BYTES_PER_PAIR * n_assets**2 + _BYTES_PER_CELL * n_assets * n_rows
+    work = f"Screening the pairs of {count(n_assets, 'asset')} for curves"
+    require_affordable(work, seconds, peak_bytes, executor)
+
+
+def _overlapping(n_obs: Ints) -> Bools:
     """Which ordered pairs have enough rows in common."""
-    present = (~np.isnan(values)).astype(np.float32)
-    enough = present.T @ present >= FEWEST_ROWS
+    enough = n_obs >= FEWEST_ROWS
     np.fill_diagonal(enough, False)
     if not enough.any():
         raise InputError(
@@ -117,14 +136,11 @@ def _overlapping(values: Floats) -> Bools:
     return np.asarray(enough)
 
 
-def _candidates(values: Floats, overlapping: Bools, executor: Executor | None) -> Ints:
+def _candidates(margins: Floats, n_obs: Ints, overlapping: Bools) -> Ints:
     """Each underlying and payoff that could be curved, the likeliest first."""
-    assets = range(values.shape[1])
-    starts = assets[::_ASSETS_PER_TASK]
-    tasks = [(values, assets[start : start + _ASSETS_PER_TASK]) for start in starts]
-    scores = np.vstack(list(spread(promises, tasks, "Screening pairs", executor)))
-    possible = overlapping & ~np.isnan(scores)
-    return np.argwhere(possible)[np.argsort(-scores[possible], kind="stable")]
+    possible = overlapping & (margins > 0)
+    promises = margins[possible] - _SCREEN_ERRORS / np.sqrt(n_obs[possible])
+    return np.argwhere(possible)[np.argsort(-promises, kind="stable")]
 
 
 def _curved(values: Floats, candidates: Ints, most: int, first_threshold: float) -> list[_Found]:
@@ -230,10 +246,13 @@ def nonlinear_pairs(
     table, set_aside = without_walks(data.returns, FEWEST_ROWS)
     table = table.iloc[:, name_order(table.columns)]
     values = np.asfortranarray(table.to_numpy())
-    overlapping = _overlapping(values)
+    gaps = GapPatterns.of(~np.isnan(values))
+    _require_affordable(gaps, executor)
+    n_obs = gaps.overlaps()
+    overlapping = _overlapping(n_obs)
     n_tests = int(overlapping.sum())  # Either asset of a pair may be the payoff.
 
-    candidates = _candidates(values, overlapping, executor)
+    candidates = _candidates(all_margins(values, gaps, executor), n_obs, overlapping)
     with single_blas:
         found = _curved(values, candidates, most, level / n_tests)
     link = size_link(values, _plain_pairs(overlapping, [pair.payoff for pair in found], rng))

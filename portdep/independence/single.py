@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import Floats, Seed
+from portdep._core.budget import require_affordable
 from portdep._core.errors import InputError
 from portdep._core.options import choose, probability, whole_number
 from portdep._core.parallel import checkpoint, single_blas, spread
@@ -24,6 +25,8 @@ from portdep.independence.statistics import STATISTICS, studentised
 _MOST_SERIES = 100
 _MOST_ROWS = 25_000
 _STRIP_CELLS = 50_000  # Of a kernel matrix at a time, which keeps them in the processor's cache.
+_SECONDS_PER_CELL = 1.5e-9  # Of a kernel matrix, on one core.
+_SECONDS_PER_PRODUCT = 5e-11  # Each series adds one to each cell.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -85,11 +88,17 @@ def _null_note(null: str, n_rows: int) -> str:
     return f"On {count(n_rows, 'row')}, by {nulls.NULLS[null]}."
 
 
+def _resampling(n_resamples: int, n_rows: int) -> str:
+    return f"Making {count(n_resamples, 'resample')} (n_resamples) of {count(n_rows, 'row')}"
+
+
 def _null_values(
     engine: Engine, null: str, n_rows: int, n_resamples: int, rng: Seed
 ) -> list[float]:
     """The statistic under each resample, with a checkpoint between batches."""
     drawn = nulls.draws(null, n_rows, n_resamples, np.random.default_rng(rng))
+    seconds = len(drawn) * engine.seconds(shifts=null == "shift")
+    require_affordable(_resampling(len(drawn), n_rows), seconds, 0, spreads=False)
     values: list[float] = []
     for batch in nulls.batches(drawn, n_rows):
         checkpoint("Resampling", len(values), len(drawn))
@@ -256,6 +265,9 @@ def mutual_independence_test(
     probability(level, "level")
     by_name = table.iloc[:, name_order(table.columns)]
     points = studentised(_complete(by_name)[0])
+    per_cell = _SECONDS_PER_CELL + _SECONDS_PER_PRODUCT * points.shape[1]
+    seconds = n_resamples * len(points) ** 2 * per_cell
+    require_affordable(_resampling(n_resamples, len(points)), seconds, points.nbytes, executor)
     margins = np.column_stack([_row_means(column[:, None]) for column in points.T])
     value = max(_joint(points, margins), 0.0)
     seeds = np.random.default_rng(rng).integers(2**32, size=n_resamples)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from portdep._core.arrays import Floats
@@ -14,6 +13,9 @@ from portdep.independence.engines import Engine, Scaled, distance_engine, kernel
 
 # ε in R = K̃(K̃ + nεI)⁻¹. Without it, some functions of any two series would correlate perfectly.
 _RIDGE = 1e-3
+# For each row of a resample, as measured on 2,500 days of stocks.
+_DISTANCE_SECONDS = 3e-8
+_KERNEL_SECONDS = 1.6e-7
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class TestStatistic:
         Of the two transformed sides and the exponent of the distance.
     has_gamma : bool
         Whether it is an HSIC, whose null is close to a gamma law.
+    seconds_per_row : float
+        About what one resample of two series costs, on one core.
     """
 
     name: str
@@ -33,11 +37,23 @@ class TestStatistic:
     transform: Callable[[Floats], Floats]
     engine: Callable[[Floats, Floats, float], Engine]
     has_gamma: bool = False
+    seconds_per_row: float = _KERNEL_SECONDS
+
+
+def mean_ranks(values: Floats) -> Floats:
+    """Each column's ranks from 1. Ties share their mean, so the quickest sort will do."""
+    ranks = np.empty(values.shape, order="F")
+    for column, its_ranks in zip(values.T, ranks.T, strict=True):
+        order = np.argsort(column)
+        ordered = column[order]
+        edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
+        its_ranks[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
+    return ranks
 
 
 def normal_scores(values: Floats) -> Floats:
     """Blom's approximation to the expected order statistics of a normal sample."""
-    ranks = pd.DataFrame(values).rank().to_numpy()
+    ranks = mean_ranks(values)
     return np.asarray(ndtri((ranks - 3 / 8) / (len(values) + 1 / 4)))
 
 
@@ -81,13 +97,18 @@ STATISTICS = {
     statistic.name: statistic
     for statistic in [
         TestStatistic(
-            "dcor", "Distance correlation: no tuning, and the fastest.", np.asarray, _dcor
+            "dcor",
+            "Distance correlation: no tuning, and the fastest.",
+            np.asarray,
+            _dcor,
+            seconds_per_row=_DISTANCE_SECONDS,
         ),
         TestStatistic(
             "feuerverger",
             "Distance covariance of normal scores: ignores outliers.",
             normal_scores,
             _feuerverger,
+            seconds_per_row=_DISTANCE_SECONDS,
         ),
         TestStatistic(
             "kankainen",

@@ -8,13 +8,12 @@ the rows around it, as shared spells of volatility make.
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.ndimage import convolve1d
 from scipy.special import stdtr
 
 from portdep._core.arrays import MIN_OVERLAP, TINY, Bools, Floats, Ints
 from portdep._stats.moments import standardise
-from portdep.independence.statistics import normal_scores
+from portdep.independence.statistics import mean_ranks, normal_scores
 
 # The null hypotheses allow these correlations. On the same row, a linear market whose shocks are
 # all independent t(4) gives 0.05. Nearby, two unrelated series' slow swings can line up by chance
@@ -43,7 +42,7 @@ def _is_fresh(values: Floats) -> Bools:
 
 def _ranks(sizes: Floats) -> Floats:
     """Standardised ranks, so that one crisis does not swell the standard error."""
-    return standardise(pd.DataFrame(sizes).rank().to_numpy())[0]
+    return standardise(mean_ranks(sizes))[0]
 
 
 def _size_products(pair: Floats) -> Floats | None:
@@ -57,8 +56,8 @@ def _size_products(pair: Floats) -> Floats | None:
     window = np.ones(2 * _NEARBY_ROWS + 1)
     window[_NEARBY_ROWS] = 0
     nearby_sizes = convolve1d(sizes - sizes.mean(axis=0), window, axis=0, mode="constant")
-    products = np.array([_ranks(sizes), _ranks(nearby_sizes)]) * _ranks(np.abs(residuals))
-    return np.asarray(products.mean(axis=2))
+    residual_ranks = _ranks(np.abs(residuals))
+    return np.array([(_ranks(one) * residual_ranks).mean(axis=1) for one in (sizes, nearby_sizes)])
 
 
 def _mean_and_pvalue(sums: Floats, counts: Floats, ordinary: float) -> tuple[float, float]:
@@ -74,17 +73,17 @@ def _mean_and_pvalue(sums: Floats, counts: Floats, ordinary: float) -> tuple[flo
 
 def size_link(values: Floats, pairs: Ints) -> SizeLink:
     """The clearer link, over some pairs of columns together. It is NaN if none can be measured."""
-    fresh = _is_fresh(values)
     sums = np.zeros((2, len(values)))
     counts = np.zeros(len(values))
     for pair in pairs:
-        rows = fresh[:, pair].all(axis=1)
+        both = np.asfortranarray(values[:, pair])
+        rows = _is_fresh(both).all(axis=1)
         if rows.sum() < MIN_OVERLAP:
             continue
-        products = _size_products(values[:, pair][rows])
+        products = _size_products(np.asfortranarray(both[rows]))
         if products is not None:
-            sums[:, rows] += products
-            counts[rows] += 1
+            sums[:, np.flatnonzero(rows)] += products
+            counts += rows
     if not counts.any():
         return SizeLink(np.nan, np.nan, lasts=False)
     same_row = SizeLink(*_mean_and_pvalue(sums[0], counts, _ORDINARY_SAME_ROW), lasts=False)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, TINY
+from portdep._core.budget import require_affordable
 from portdep._core.options import probability, whole_number
+from portdep._core.parallel import CORES
 from portdep._core.results import Result
 from portdep._core.text import count
 from portdep._stats.lags import significant_leads
@@ -21,6 +23,13 @@ from portdep.serial.whitening import prewhiten
 
 _DEFAULT_LAG = 5  # A week of trading days.
 _LONGEST_LAG = 1000  # Bounds the work, since each lag costs several products of the whole table.
+
+# The cost of a lag on one core, for each ordered pair.
+_SECONDS_PER_ROW = 1e-10
+_SECONDS_PER_PAIR = 3e-8
+_BYTES_WHILE_SCANNED = 20
+_BYTES_IF_KEPT = 50  # About `level` of the pairs are kept by chance, until all lags are done.
+_BYTES_PER_CELL = 50  # Of the table, for its residuals and their copies.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -85,6 +94,17 @@ def lead_correlogram(
     return replace(result, values=values, band=(result.band * whole_norm / norms).clip(upper=1))
 
 
+def _require_affordable(
+    shape: tuple[int, int], max_lag: int, level: float, executor: Executor | None
+) -> None:
+    n_rows, n_assets = shape
+    seconds = max_lag * n_assets**2 * (_SECONDS_PER_PAIR + _SECONDS_PER_ROW * n_rows)
+    per_pair = min(max_lag, CORES) * _BYTES_WHILE_SCANNED + max_lag * level * _BYTES_IF_KEPT
+    peak_bytes = per_pair * n_assets**2 + _BYTES_PER_CELL * n_rows * n_assets
+    work = f"Scanning {count(n_assets, 'asset')} at {count(max_lag, 'lag')} (max_lag)"
+    require_affordable(work, seconds, peak_bytes, executor)
+
+
 def lead_lag(
     returns: Returns,
     max_lag: int | None = None,
@@ -129,6 +149,7 @@ def lead_lag(
     if max_lag is None:
         max_lag = min(_DEFAULT_LAG, longest)
     max_lag = whole_number(max_lag, "max_lag", 1, longest)
+    _require_affordable(table.shape, max_lag, level, executor)
     return LeadLag(
         pairs=significant_leads(table, max_lag, level, executor),
         n_assets=table.shape[1],
