@@ -296,8 +296,9 @@ def test_a_book_is_brought_edited_and_traded_by_keyboard_alone(browser, url, tmp
     (tmp_path / "prices.csv").write_text(PRICES.to_csv())
     (tmp_path / "holdings.csv").write_text(HOLDINGS)
     with visit(browser, f"{url}/?view=leads") as page:
-        tab_to(page, ready(page, "context").get_by_role("button", name="Add files"))
+        expect(ready(page, "leads")).to_be_visible()
         with page.expect_file_chooser() as chooser:
+            tab_to(page, ready(page, "context").get_by_role("button", name="Add files"))
             page.keyboard.press("Enter")
         chooser.value.set_files(list(tmp_path.glob("*.csv")))
         expect(ready(page, "context")).to_contain_text("holdings.csv")
