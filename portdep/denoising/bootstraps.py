@@ -21,6 +21,13 @@ from portdep.denoising.sample import Sample
 _MOST_DRAWS = 1000  # Every pair of them is compared, so the cost grows with their square.
 
 
+def drawn_window(days: Ints, rows: pd.DataFrame) -> Window:
+    """One draw, under the sample's own dates, since a user's method may refuse repeats."""
+    drawn = rows.iloc[days].set_axis(rows.index)
+    assets = np.arange(rows.shape[1])
+    return Window(drawn, rows.to_numpy()[:0], assets, len(assets), assets)
+
+
 @dataclass(frozen=True)
 class Bootstraps:
     """Draws from the largest complete block, since a draw mixes rows from all of it."""
@@ -50,12 +57,6 @@ class Bootstraps:
         draws.sort(axis=1)
         coverage = Coverage.of(block.given, rows.columns, rows.index)
         return cls(rows, draws, coverage, timeline.set_aside)
-
-    def window(self, number: int) -> Window:
-        """One draw, under the sample's own dates, since a user's method may refuse repeats."""
-        drawn = self.rows.iloc[self.draws[number]].set_axis(self.rows.index)
-        assets = np.arange(self.rows.shape[1])
-        return Window(drawn, self.rows.to_numpy()[:0], assets, len(assets), assets)
 
     @property
     def fewest_distinct_rows(self) -> int:

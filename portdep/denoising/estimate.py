@@ -16,6 +16,7 @@ from portdep.data.given import GivenMatrix
 from portdep.data.notes import with_notes
 from portdep.data.ragged import SHORT_HISTORY, FullBlock, full_block
 from portdep.denoising.attach import Regression, attached, regressions
+from portdep.denoising.cost import require_affordable_fit
 from portdep.denoising.given import MatrixSample
 from portdep.denoising.methods import DEFAULT, DEFAULT_FOR_MATRIX, DENOISERS, Method, denoiser_of
 from portdep.denoising.sample import Sample
@@ -124,7 +125,9 @@ def _denoised(
     if isinstance(returns, GivenMatrix):
         return _denoised_matrix(returns, method, correlation)
     denoiser = denoiser_of(DEFAULT if method is None else method)
-    ragged = RaggedSample.of(returns)
+    data = Dataset.of(returns)
+    require_affordable_fit(denoiser, *data.returns.shape)
+    ragged = RaggedSample.of(data)
     assets = ragged.assets_as_given
     order = ragged.assets.get_indexer(assets)
     values = ragged.covariance(denoiser, seed_of(rng)).to_numpy()[np.ix_(order, order)]

@@ -1,6 +1,6 @@
 """Fit denoisers on a window of history, and score each fit on the rows that follow it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,12 +80,16 @@ def _held_out(fit: Definite | None, volatility: Floats, future: Sample, window: 
 
 
 def fit_window(
-    denoisers: Sequence[Denoiser], window: Window, seed: int
+    denoisers: Sequence[Denoiser],
+    table: pd.DataFrame,
+    cut: Callable[[pd.DataFrame], Window],
+    seed: int,
 ) -> tuple[list[Replica], list[HeldOut]]:
-    """Fit every denoiser on the window's rows alone.
+    """Fit every denoiser on the rows of the window that `cut` takes from the table, and no others.
 
     The fits are kept if the window is a replica, and are scored if there are rows after it.
     """
+    window = cut(table)
     past = Sample(window.rows, seed)
     future = Sample(window.after) if len(window.after) else None
     shared = None if window.shared is None else np.ix_(window.shared, window.shared)

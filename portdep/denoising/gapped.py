@@ -9,11 +9,10 @@ pair by its overlap. With no gaps, the result is the sample correlation.
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import eigh
 
 from portdep._core.arrays import TINY, Bools, Floats
 from portdep._stats.market import without_index
-from portdep._stats.moments import standardise_gapped, unit_diagonal
+from portdep._stats.moments import components, eigenpairs, standardise_gapped
 from portdep.denoising.noise import Noise
 from portdep.denoising.sample import Eigen, Sample
 
@@ -21,7 +20,11 @@ from portdep.denoising.sample import Eigen, Sample
 _ECHO_MARGIN = 1.5
 _OVERLAP_RANK = 6  # Components of the overlaps that make echoes. Later ones make fainter echoes.
 _LEAST_FREEDOM = 0.1  # Keeps an asset that is a day's whole index from dividing by zero.
-_ZERO_EIGENVALUE = 1e-11  # Rounding leaves about 1e-16 times the size.
+
+
+def _leading_loadings(rows: Floats, count: int) -> Floats:
+    """The leading eigenvectors of XᵀX, each times the root of its eigenvalue."""
+    return np.asarray(rows.T @ components(rows, min(count, *rows.shape)) / np.sqrt(len(rows)))
 
 
 def effective_rows(present: Bools) -> int:
@@ -48,23 +51,20 @@ class GappedSample(Sample):
         self.n_assets = values.shape[1]
         self.standardised, self.volatility = standardise_gapped(values)
         self.rows = self.standardised / np.sqrt(present.sum(axis=0))
-        self.correlation = unit_diagonal(self.rows.T @ self.rows)
         self._present = present
-        noise = Noise.beyond(self.rows, self.eigen.vectors[:, :0])
-        self.has_market = bool(self.eigen.values[0] > noise.edge())
+        loadings = _leading_loadings(self.rows, 1)
+        first_eigenvalue = float(np.square(loadings).sum())
+        self.has_market = first_eigenvalue > Noise.beyond(self.rows, loadings[:, :0]).edge()
+        self._root = self.rows  # The correlation is RᵀR, so its rank is at most R's rows.
         # Without a market, its loadings would be noise that the edge does not allow for.
         if self.has_market:
-            self._make_market_whole()
+            self._make_market_whole(loadings[:, 0] / np.sqrt(first_eigenvalue))
 
-    def _make_market_whole(self) -> None:
-        weights = self.eigen.vectors[:, 0]
+    def _make_market_whole(self, weights: Floats) -> None:
         residuals = without_index(self.standardised, self._present, weights)
         residuals /= np.sqrt(self._present.sum(axis=0))
-        residual_covariance = residuals.T @ residuals
-        explained_variance = np.maximum(1 - residual_covariance.diagonal(), 0)
-        loadings = np.sign(weights) * np.sqrt(explained_variance)
-        self.correlation = np.outer(loadings, loadings) + residual_covariance
-        del self.eigen
+        explained_variance = np.maximum(1 - np.einsum("ti,ti->i", residuals, residuals), 0)
+        self._root = np.vstack([np.sign(weights) * np.sqrt(explained_variance), residuals])
         # On a day with fewer assets, the index takes more of each one's own noise.
         squares = np.square(weights)
         freedom = 1 - squares / np.maximum(self._present @ squares, TINY)[:, None]
@@ -75,11 +75,11 @@ class GappedSample(Sample):
     @cached_property
     def _overlap_loadings(self) -> Floats:
         """Columns whose outer products add up to about each pair's weight."""
-        mask = self._present.astype(np.float32)  # It counts exactly, and is quicker.
-        overlaps = unit_diagonal((mask.T @ mask).astype(float))
-        leading = (max(self.n_assets - _OVERLAP_RANK, 0), self.n_assets - 1)
-        values, vectors = eigh(overlaps, subset_by_index=leading)
-        return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
+        # Days with the same assets count as one heavier day.
+        packed, n_days = np.unique(np.packbits(self._present, axis=1), axis=0, return_counts=True)
+        patterns = np.unpackbits(packed, axis=1, count=self.n_assets)
+        weighted = patterns * np.sqrt(n_days[:, None] / self._present.sum(axis=0))
+        return _leading_loadings(weighted, _OVERLAP_RANK)
 
     def echo(self, n_factors: int, noise: Noise) -> float:
         """The largest false factor that the gaps make out of the real ones after the market.
@@ -101,6 +101,4 @@ class GappedSample(Sample):
     @cached_property
     def eigen(self) -> Eigen:
         """The eigendecomposition, the largest eigenvalue first."""
-        values, vectors = np.linalg.eigh(self.correlation)
-        kept = np.flatnonzero(values > _ZERO_EIGENVALUE)[::-1]
-        return Eigen(values[kept], vectors[:, kept])
+        return Eigen(*eigenpairs(self._root))

@@ -12,8 +12,8 @@ from portdep.denoising.sample import Sample
 _CONSTANT = 1e-5  # A standardised asset that moves less in a resample has only rounding left.
 
 
-def _filtered(correlation: Floats, average: bool = True, order: int = 1) -> Floats:
-    """Each further order filters what the earlier ones left out."""
+def filtered(correlation: Floats, average: bool = True, order: int = 1) -> Floats:
+    """Each pair at the level where a tree joins it. A further order filters what is left out."""
     from portdep.denoising.linkage_kernel import add_merge_levels  # numba is slow to import.
 
     result = np.eye(len(correlation))
@@ -24,12 +24,12 @@ def _filtered(correlation: Floats, average: bool = True, order: int = 1) -> Floa
 
 def single_linkage(sample: Sample) -> Floats:
     """Filter by the single-linkage tree."""
-    return _filtered(sample.correlation, average=False)
+    return filtered(sample.correlation, average=False)
 
 
 def average_linkage(sample: Sample) -> Floats:
     """Filter by the average-linkage tree."""
-    return _filtered(sample.correlation)
+    return filtered(sample.correlation)
 
 
 def _resampled_correlation(rows: Floats, days: Ints) -> Floats:
@@ -66,7 +66,7 @@ def bootstrap_average(rows: Floats, draws: Ints, order: int = 1) -> Floats:
             add_merge_levels(correlation, True, total)
         else:
             # Filtered residuals have negative eigenvalues, which must go before the averaging.
-            total += _without_negative_eigenvalues(_filtered(correlation, order=order))
+            total += _without_negative_eigenvalues(filtered(correlation, order=order))
     if order == 1:
         np.fill_diagonal(total, len(draws))
     return total / len(draws)

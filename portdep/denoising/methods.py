@@ -27,6 +27,7 @@ _REPAIRED_EIGENVALUE = 1e-4
 # These only catch a mistyped option, which would otherwise run for a very long time.
 _HIGHEST_ORDER = 50
 _MOST_BOOTSTRAPS = 10_000
+_EIGENDECOMPOSITION_IN_TREES = 8  # At 450 assets and 940 rows.
 # A correlation that was filtered and not rescaled has a diagonal near 1: within this factor.
 _NEAR_UNIT = 2.0
 
@@ -44,6 +45,8 @@ class Denoiser:
         Whether the function may give a covariance, whose variances are then kept.
     needs_rows : bool
         Whether it needs more than the correlation and the number of rows.
+    cost_in_trees : int
+        Roughly how many bootstraps of `bahc` take as long.
     """
 
     name: str
@@ -52,6 +55,7 @@ class Denoiser:
     repair: bool = True
     own_variances: bool = False
     needs_rows: bool = True
+    cost_in_trees: int = 2
 
     def fit(self, sample: Sample) -> tuple[Floats, Definite | None]:
         """The symmetric, unit-diagonal estimate, and its factor unless it is singular."""
@@ -109,6 +113,7 @@ DENOISERS = {
             "blend",
             "Mixes a factor model, and a tree of what it leaves, with cross-validated shrinkage.",
             blend,
+            cost_in_trees=120,
         ),
         Denoiser(
             "sample", "The raw correlation: the baseline.", _raw, repair=False, needs_rows=False
@@ -132,6 +137,7 @@ DENOISERS = {
             "cross_validated",
             "Measures each eigenvalue on days that were kept aside.",
             spectral.cross_validated,
+            cost_in_trees=30,
         ),
         Denoiser(
             "single_linkage",
@@ -146,7 +152,10 @@ DENOISERS = {
             needs_rows=False,
         ),
         Denoiser(
-            "bahc", "Averages the average-linkage tree over 100 bootstraps.", hierarchical.bahc
+            "bahc",
+            "Averages the average-linkage tree over 100 bootstraps.",
+            hierarchical.bahc,
+            cost_in_trees=100,
         ),
     ]
 }
@@ -176,7 +185,8 @@ def bahc(order: int = 1, n_resamples: int = 100) -> Denoiser:
     n_resamples = whole_number(n_resamples, "n_resamples", 1, _MOST_BOOTSTRAPS)
     purpose = f"BAHC, repeated on its residual up to order {order}."
     function = partial(hierarchical.bahc, order=order, n_resamples=n_resamples)
-    return Denoiser(f"bahc_{order}", purpose, function)
+    trees_each = 1 if order == 1 else order + _EIGENDECOMPOSITION_IN_TREES
+    return Denoiser(f"bahc_{order}", purpose, function, cost_in_trees=n_resamples * trees_each)
 
 
 def _users_matrix(function: UsersFunction, name: str, sample: Sample) -> Floats:

@@ -12,7 +12,6 @@ import numpy as np
 from scipy.optimize import brentq, minimize_scalar
 
 from portdep._core.arrays import Floats
-from portdep._stats.moments import eigenpairs
 
 # The largest eigenvalue of a finite sample often passes the edge of the law. For even noise, the
 # root of the edge is raised by this over √T. More would miss weak factors.
@@ -149,6 +148,7 @@ class Noise:
         n_draws = max(_DRAWN_EIGENVALUES // n_left, 1)
         total = np.zeros(n_left)
         for _ in range(n_draws):
-            values, _ = eigenpairs(sizes * rng.choice([-1.0, 1.0], sizes.shape))
-            total[: len(values)] += values
+            rows = sizes * rng.choice([-1.0, 1.0], sizes.shape)
+            gram = rows @ rows.T if n_left > len(rows) else rows.T @ rows
+            total[: len(gram)] += np.linalg.eigvalsh(gram)[::-1].clip(0)
         return total / n_draws

@@ -11,7 +11,7 @@ from portdep._core.arrays import MIN_OVERLAP, Floats, Ints
 from portdep._core.errors import InputError
 from portdep._stats.walking import Fold, fold_lengths, walk_forward
 from portdep.data.frequency import periods_per_year
-from portdep.data.ragged import Coverage
+from portdep.data.ragged import Coverage, in_one_layout
 from portdep.data.timeline import Timeline, columns_of, complete_assets
 from portdep.denoising.folds import Window
 from portdep.denoising.sample import Sample
@@ -93,10 +93,29 @@ def _disjoint(folds: list[tuple[Fold, Ints]], most: int) -> tuple[list[Fold], In
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """A fold and its assets. If it is a replica, `shared` has those that every replica has."""
+
+    fold: Fold
+    assets: Ints
+    shared: Ints | None
+
+    def window(self, rows: pd.DataFrame) -> Window:
+        """Its part of a plan's rows. That is copied only now, since stretches overlap."""
+        values = rows.to_numpy()
+        before = columns_of(values[self.fold.fit], self.assets)
+        after = columns_of(values[self.fold.test], self.assets)
+        dates = rows.index[self.fold.fit]
+        frame = pd.DataFrame(before, dates, rows.columns[self.assets], copy=False)
+        return Window(frame, after, self.assets, rows.shape[1], self.shared)
+
+
+@dataclass(frozen=True)
 class Plan:
     """The windows of a walk forward, oldest first, and what they cover."""
 
-    windows: list[Window]
+    rows: pd.DataFrame
+    stretches: list[Stretch]
     first_held_out: pd.Index
     window: int
     hold: int
@@ -136,15 +155,26 @@ class Plan:
 
         most = min(replicas_in_memory(n_denoisers, len(used)), _MOST_REPLICAS)
         disjoint, shared = _disjoint(folds, most) if with_replicas else ([], used)
-        windows = []
-        for fold, assets in folds:
-            before = columns_of(values[fold.fit], assets)
-            after = columns_of(values[fold.test], assets)
-            if len(after) == 0 and fold not in disjoint:
-                continue
-            frame = pd.DataFrame(before, rows.index[fold.fit], rows.columns[assets], copy=False)
-            places = np.searchsorted(used, assets)
-            own_shared = np.searchsorted(assets, shared) if fold in disjoint else None
-            windows.append(Window(frame, after, places, len(used), own_shared))
+        stretches = [
+            Stretch(
+                fold,
+                np.searchsorted(used, assets),
+                np.searchsorted(assets, shared) if fold in disjoint else None,
+            )
+            for fold, assets in folds
+            if fold.test.start < len(rows) or fold in disjoint
+        ]
         first_held_out = rows.index[[test.start for test in tests]]
-        return cls(windows, first_held_out, window, hold, per_year, coverage, set_aside)
+        rows = in_one_layout(rows.iloc[:, used])
+        return cls(rows, stretches, first_held_out, window, hold, per_year, coverage, set_aside)
+
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        """The rows and assets of each fit."""
+        return [(self.window, len(stretch.assets)) for stretch in self.stretches]
+
+    @property
+    def scored_sizes(self) -> list[int]:
+        """The number of assets in each fit that has rows after it."""
+        n_rows = len(self.rows)
+        return [len(one.assets) for one in self.stretches if one.fold.test.start < n_rows]

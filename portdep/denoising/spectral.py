@@ -1,6 +1,7 @@
 """Denoisers that keep the sample's eigenvectors and change its eigenvalues."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -14,6 +15,9 @@ from portdep.denoising.sample import Eigen, Sample
 # of the edge is raised by this over √T. More would miss weak factors.
 _EDGE_MARGIN = 0.3
 _BANDWIDTH_EXPONENT = 0.35  # Part of the definition of quadratic-inverse shrinkage.
+# With as many rows as assets, the kth smallest eigenvalue is about 2/k of itself from the next. So
+# this many over the bandwidth are too far apart for the kernel to smooth.
+_UNSMOOTHED = 2
 # As a share of the largest eigenvalue. Below it, single precision gives a wide table's
 # eigenvectors too roughly.
 _ZERO_IN_SINGLE = 1e-5
@@ -57,8 +61,19 @@ def zero(sample: Sample) -> Floats:
     return matrix
 
 
+def _count_unsmoothed(sample: Sample) -> int:
+    """How many of the smallest eigenvalues QIS cannot shrink. Each row to spare makes one fewer."""
+    bandwidth = sample.n_assets**-_BANDWIDTH_EXPONENT
+    spare = abs(sample.n_rows - 1 - sample.n_assets)
+    return min(ceil(_UNSMOOTHED / bandwidth) - spare, len(sample.eigen.values) // 3)
+
+
 def qis(sample: Sample) -> Floats:
-    """Ledoit and Wolf's quadratic-inverse shrinkage, which works on the inverse eigenvalues."""
+    """Ledoit and Wolf's quadratic-inverse shrinkage, which works on the inverse eigenvalues.
+
+    With about as many rows as assets, their formula leaves the smallest eigenvalues near zero,
+    whatever the truth. There they get the median of the next smallest instead.
+    """
     inverses = 1 / sample.eigen.values
     if len(inverses) == 0:
         return sample.correlation
@@ -71,9 +86,17 @@ def qis(sample: Sample) -> Floats:
     amplitude = shrinker**2 + conjugate**2
     if ratio <= 1:
         factors = (1 - ratio) ** 2 + 2 * ratio * (1 - ratio) * shrinker + ratio**2 * amplitude
-        return sample.eigen.rebuild(1 / (inverses * factors))
-    null_value = float(1 / ((ratio - 1) * inverses.mean()))
-    return sample.eigen.rebuild(1 / (inverses * amplitude), null_value)
+        values = 1 / (inverses * factors)
+        null_value = 0.0
+    else:
+        values = 1 / (inverses * amplitude)
+        null_value = float(1 / ((ratio - 1) * inverses.mean()))
+    n_unsmoothed = _count_unsmoothed(sample)
+    if n_unsmoothed > 0:
+        next_smallest = float(np.median(values[-2 * n_unsmoothed : -n_unsmoothed]))
+        values[-n_unsmoothed:] = next_smallest
+        null_value = next_smallest if ratio > 1 else 0.0
+    return sample.eigen.rebuild(values, null_value)
 
 
 @dataclass(frozen=True)

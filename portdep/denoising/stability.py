@@ -1,8 +1,8 @@
 """Which denoiser to trust on these returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,22 +11,23 @@ import pandas as pd
 
 from portdep._core.arrays import Floats, Seed, seed_of
 from portdep._core.errors import InputError, SingularMatrixError
-from portdep._core.options import choose
-from portdep._core.parallel import Tasks, spread
-from portdep._core.results import Result
+from portdep._core.options import choose, whole_number
+from portdep._core.parallel import spread
 from portdep._core.text import count, listing
 from portdep._stats.pvalues import resampling_pvalue
-from portdep._stats.walking import mean_and_error
+from portdep.data.checks import MAX_ASSETS
 from portdep.data.dataset import Dataset, Returns
-from portdep.data.ragged import Coverage
+from portdep.data.ragged import usable_by_name
 from portdep.data.timeline import planned
-from portdep.denoising.bootstraps import Bootstraps
-from portdep.denoising.distances import ExpectedKL, expected_kl
-from portdep.denoising.folds import Window, fit_window
+from portdep.denoising.bootstraps import Bootstraps, drawn_window
+from portdep.denoising.cost import require_affordable_comparison
+from portdep.denoising.distances import expected_kl
+from portdep.denoising.folds import fit_window
 from portdep.denoising.methods import DENOISERS, Denoiser, Method, denoiser_of
 from portdep.denoising.plan import Plan
 from portdep.denoising.scores import score
 from portdep.denoising.titles import title_of
+from portdep.denoising.verdict import Stability as Stability
 
 Methods = Method | Sequence[Method] | Mapping[str, Method] | None
 
@@ -40,108 +41,9 @@ REPLICAS = {
 # and without one they are all the evidence.
 _BOOTSTRAPS_BESIDE_FOLDS = 10
 _BOOTSTRAPS_ALONE = 100
-_KL_DECIMALS = 10  # The sample loses no information, though rounding leaves it about 1e-15.
+_SAMPLED_ASSETS = 1000  # The cost grows with their square, and the ranking hardly changes.
 _SIGN_FLIPS = 9999  # With the data itself, p-values come in steps of 0.0001.
 _TIE_LEVEL = 0.025  # One side of a two-sided test at 5%.
-_NOTABLY_CALMER = 0.99  # A volatility within 1% of the winner's is not worth a sentence.
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Stability(Result):
-    """How the denoisers compare.
-
-    Attributes
-    ----------
-    table : DataFrame
-        A row per method. Lower is better in every column but ``information_lost``, whose ideal is
-        `ideal_information_lost`. Each figure has its standard error in a column that ends in
-        ``_se``. With ``replicas="whole_sample"`` there are no held-out columns.
-    best : str or None
-        The method with the lowest held-out loss, or None if no rows were held out.
-    ties : list of str
-        The methods whose loss, fold by fold, cannot be told from the best's at the 5% level.
-    losses : DataFrame
-        The held-out loss of each method on each fold, by the fold's first held-out row.
-    expected : ExpectedKL
-        What sampling noise alone gives on Gaussian data, for the length of a replica.
-    ideal_information_lost : float
-        What the true matrix would lose on Gaussian data. For disjoint windows that is
-        ``expected.sample_to_true``. Bootstraps add the noise of their repeated rows, as measured.
-    """
-
-    table: pd.DataFrame
-    best: str | None
-    ties: list[str]
-    losses: pd.DataFrame
-    expected: ExpectedKL
-    ideal_information_lost: float
-    window: int
-    hold: int
-    replicas: str
-    n_replicas: int
-    coverage: Coverage
-
-    @property
-    def summary(self) -> str:
-        """Who wins, by how much, and who cannot be told apart from the winner."""
-        if self.best is None:
-            return self._trade_off()
-        trials = count(len(self.losses), "trial") + self.coverage.early_end
-        best = title_of(self.best)
-        others = self.table["held_out_loss"].drop(self.best)
-        if len(others) > 1 and len(self.ties) == len(others):
-            return (
-                f"In {trials}, no method clearly predicted later returns better than the others, "
-                f"though {best} is just ahead."
-            )
-        verdict = f"Trust {best}: in {trials}, its matrix best predicted the returns that came next"
-        if np.isfinite(others).any():
-            second = others.idxmin()
-            gaps = self.losses[second] - self.losses[self.best]
-            margin, error = mean_and_error(gaps.to_numpy())
-            verdict += (
-                f", with an error {margin:.3g} ± {error:.2g} below that of {title_of(second)}"
-            )
-        if self.ties:
-            verdict += (
-                f". {listing(map(title_of, self.ties), most=12)} cannot be told apart from it"
-            )
-        elif len(others):
-            verdict += ". Every other method is clearly worse"
-        risk = self.table["min_variance_risk"].dropna()
-        if risk.min() < _NOTABLY_CALMER * risk[self.best]:
-            verdict += (
-                f". For building the calmest portfolio, {title_of(risk.idxmin())} did best: a "
-                f"volatility of {risk.min():.2%} a year against {risk[self.best]:.2%}"
-            )
-        return verdict + "."
-
-    def _trade_off(self) -> str:
-        """What bootstraps alone can say: who is steadiest, and whose loss is nearest the ideal."""
-        basis = f"On {self.n_replicas:,} bootstraps of {count(self.window, 'row')}"
-        has_rivals = len(self.table) > 1
-        instability = self.table["instability"]
-        rank = "is the steadiest, with" if has_rivals else "has"
-        finding = (
-            f"{title_of(instability.idxmin())} {rank} an instability of {instability.min():.3g}"
-        )
-        lost = self.table["information_lost"].round(_KL_DECIMALS)
-        ideal = self.ideal_information_lost
-        if np.isfinite(lost.min() + ideal):
-            nearest = int((lost - ideal).abs().argmin())
-            verb = "comes nearest, with" if has_rivals else "loses"
-            finding += (
-                f". The true matrix would lose about {ideal:.3g} of information, and "
-                f"{title_of(lost.index[nearest])} {verb} {lost.iloc[nearest]:.3g}"
-            )
-        return (
-            f"{basis}{self.coverage.early_end}, {finding}. No rows were held out, so this does not "
-            "say which method predicts best."
-        )
-
-    def to_frame(self) -> pd.DataFrame:
-        """The table."""
-        return self.table
 
 
 def _denoisers(methods: Methods) -> list[Denoiser]:
@@ -172,20 +74,27 @@ def _sizes_note(sizes: list[int], n_assets: int, n_shared: int) -> list[str]:
 
 def _compare(
     denoisers: list[Denoiser],
-    windows: list[Window],
+    plan: Plan | None,
     bootstraps: Bootstraps | None,
     per_year: float,
     seed: int,
     executor: Executor | None,
 ) -> tuple[pd.DataFrame, Floats]:
     """The table of figures, and the held-out losses with a row per fold and a column per method."""
+    tasks: list[tuple[Any, ...]] = []
+    shapes = []
+    n_replicas = 0
+    if plan:
+        tasks += [(denoisers, plan.rows, stretch.window, seed) for stretch in plan.stretches]
+        shapes += plan.shapes
+        n_replicas += sum(stretch.shared is not None for stretch in plan.stretches)
+    if bootstraps:
+        cuts = [partial(drawn_window, days) for days in bootstraps.draws]
+        tasks += [(denoisers, bootstraps.rows, cut, seed) for cut in cuts]
+        shapes += [bootstraps.rows.shape] * len(cuts)
+        n_replicas += len(cuts)
+    require_affordable_comparison(denoisers, shapes, n_replicas, executor)
 
-    def task(number: int) -> tuple[Any, ...]:
-        if bootstraps is None or number < len(windows):
-            return denoisers, windows[number], seed
-        return denoisers, bootstraps.window(number - len(windows)), seed
-
-    tasks = Tasks(task, len(windows) + (len(bootstraps.draws) if bootstraps else 0))
     by_window = list(spread(fit_window, tasks, "Comparing denoisers", executor))
     replicas = [kept for kept, _ in by_window if kept]
     folds = [held_out for _, held_out in by_window if held_out]
@@ -253,7 +162,7 @@ def _on_whole_sample(
     executor: Executor | None,
 ) -> Stability:
     """Tumminello, Lillo and Mantegna's protocol, which holds out no row."""
-    table, _ = _compare(denoisers, [], bootstraps, data.per_year, seed, executor)
+    table, _ = _compare(denoisers, None, bootstraps, data.per_year, seed, executor)
     n_rows, n_assets = bootstraps.rows.shape
     expected = expected_kl(n_assets, n_rows)
     design = (
@@ -274,6 +183,92 @@ def _on_whole_sample(
         coverage=bootstraps.coverage,
         set_aside=bootstraps.set_aside,
         notes=[design, *_singular_notes(table, (n_rows, n_assets), bootstraps), *data.notes],
+    )
+
+
+def _walking_forward(
+    data: Dataset,
+    denoisers: list[Denoiser],
+    *,
+    window: int | None,
+    hold: int | None,
+    draw: Callable[..., Bootstraps] | None,
+    seed: int,
+    executor: Executor | None,
+) -> Stability:
+    """Score each fit on the rows after it. The replicas are windows, unless `draw` makes them."""
+    make_plan = partial(
+        Plan.of,
+        window=window,
+        hold=hold,
+        n_denoisers=len(denoisers),
+        with_replicas=draw is None,
+    )
+    plan = planned(data, make_plan)
+    bootstraps = None
+    replica_shapes = [
+        (plan.window, len(one.shared)) for one in plan.stretches if one.shared is not None
+    ]
+    if draw is not None:
+        bootstraps = draw(data.select(plan.coverage.assets), default=_BOOTSTRAPS_BESIDE_FOLDS)
+        replica_shapes = [bootstraps.rows.shape] * len(bootstraps.draws)
+    n_replica_rows, n_shared = replica_shapes[0]
+    expected = expected_kl(n_shared, n_replica_rows)
+    replicas = "bootstrap" if bootstraps else "blocks"
+
+    table, by_fold = _compare(denoisers, plan, bootstraps, plan.per_year, seed, executor)
+    added_noise = bootstraps.added_noise() if bootstraps else 0.0
+    losses = pd.DataFrame(by_fold, plan.first_held_out, table.index)
+    best = str(table["held_out_loss"].idxmin())
+    design = (
+        f"{plan.coverage} Each fit sees {count(plan.window, 'row')} and is scored on the next "
+        f"{plan.hold:,}. Instability is measured on {len(replica_shapes)} {REPLICAS[replicas]}."
+    )
+    sizes = plan.scored_sizes
+    return Stability(
+        table=table,
+        best=best,
+        ties=_ties(losses, best, seed),
+        losses=losses,
+        expected=expected,
+        ideal_information_lost=expected.sample_to_true + added_noise,
+        window=plan.window,
+        hold=plan.hold,
+        replicas=replicas,
+        n_replicas=len(replica_shapes),
+        coverage=plan.coverage,
+        set_aside=plan.set_aside,
+        notes=[
+            design,
+            *_sizes_note(sizes, len(plan.coverage.assets), n_shared),
+            *_singular_notes(table, (plan.window, max(sizes)), bootstraps),
+            *data.notes,
+        ],
+    )
+
+
+def _left_out(data: Dataset, max_assets: int | None, seed: int) -> pd.Index:
+    """The assets that a random sample of `max_assets` lacks, whatever the order of the columns."""
+    if max_assets is None or len(data.assets) <= whole_number(
+        max_assets, "max_assets", 2, MAX_ASSETS
+    ):
+        return data.assets[:0]
+    assets = usable_by_name(data)[0].columns
+    return assets[np.sort(np.random.default_rng(seed).permutation(len(assets))[max_assets:])]
+
+
+def _of_sample(result: Stability, given: Dataset, left_out: pd.Index) -> Stability:
+    """A result on a sample of the assets, made to say so."""
+    n_sampled = len(given.assets) - len(left_out)
+    note = (
+        f"A random sample of {n_sampled:,} of the {len(given.assets):,} assets stands for all, "
+        "and the figures are the sample's. To use more, raise max_assets (--max-assets)."
+    )
+    return replace(
+        result,
+        coverage=replace(result.coverage, given_shape=given.returns.shape),
+        set_aside={**result.set_aside, **dict.fromkeys(left_out, "not in the random sample")},
+        notes=[note, *result.notes],
     )
 
 
@@ -302,6 +297,7 @@ def stability(
     hold: int | None = None,
     replicas: str = "blocks",
     n_replicas: int | None = None,
+    max_assets: int | None = _SAMPLED_ASSETS,
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> Stability:
@@ -334,8 +330,11 @@ def stability(
     n_replicas : int, optional
         The number of bootstraps, up to 1,000. The default is 100 for ``whole_sample`` and 10 for
         ``bootstrap``, or as many as fit in 2 GB.
+    max_assets : int or None
+        With more assets, a random sample of this many stands for them, and the notes say so.
+        None uses all the assets.
     rng : int or Generator
-        The seed of the bootstraps, and of the methods that resample.
+        The seed of that sample, of the bootstraps, and of the methods that resample.
     executor : concurrent.futures.Executor, optional
         Runs the windows.
 
@@ -350,62 +349,29 @@ def stability(
     >>> stability(returns, ["sample", "ledoit_wolf"]).best
     'ledoit_wolf'
     """
-    data = Dataset.of(returns)
+    given = Dataset.of(returns)
     denoisers = _denoisers(methods)
-    replica_kind = choose(REPLICAS, replicas, "kind of replica")
+    choose(REPLICAS, replicas, "kind of replica")
     seed = seed_of(rng)
+    left_out = _left_out(given, max_assets, seed)
+    is_sample = len(left_out) > 0
+    data = given.select(given.assets[~given.assets.isin(left_out)]) if is_sample else given
     draw = partial(Bootstraps.of, n_draws=n_replicas, n_denoisers=len(denoisers), seed=seed)
     if _wants_whole_sample(len(data.returns), replicas, window, hold):
         whole = draw(data, default=_BOOTSTRAPS_ALONE)
-        return _on_whole_sample(data, denoisers, whole, seed, executor)
-    if n_replicas is not None and replicas == "blocks":
+        result = _on_whole_sample(data, denoisers, whole, seed, executor)
+    elif n_replicas is not None and replicas == "blocks":
         raise InputError(
             'n_replicas counts bootstraps, so it needs replicas="bootstrap" or "whole_sample".'
         )
-    make_plan = partial(
-        Plan.of,
-        window=window,
-        hold=hold,
-        n_denoisers=len(denoisers),
-        with_replicas=replicas == "blocks",
-    )
-    plan = planned(data, make_plan)
-    windows = plan.windows
-    bootstraps = None
-    added_noise = 0.0
-    replica_shapes = [(len(w.rows), len(w.shared)) for w in windows if w.shared is not None]
-    if replicas == "bootstrap":
-        bootstraps = draw(data.select(plan.coverage.assets), default=_BOOTSTRAPS_BESIDE_FOLDS)
-        added_noise = bootstraps.added_noise()
-        replica_shapes = [bootstraps.rows.shape] * len(bootstraps.draws)
-    n_replica_rows, n_shared = replica_shapes[0]
-    expected = expected_kl(n_shared, n_replica_rows)
-
-    table, by_fold = _compare(denoisers, windows, bootstraps, plan.per_year, seed, executor)
-    losses = pd.DataFrame(by_fold, plan.first_held_out, table.index)
-    best = str(table["held_out_loss"].idxmin())
-    design = (
-        f"{plan.coverage} Each fit sees {count(plan.window, 'row')} and is scored on the next "
-        f"{plan.hold:,}. Instability is measured on {len(replica_shapes)} {replica_kind}."
-    )
-    sizes = [len(w.assets) for w in windows if len(w.after)]
-    return Stability(
-        table=table,
-        best=best,
-        ties=_ties(losses, best, seed),
-        losses=losses,
-        expected=expected,
-        ideal_information_lost=expected.sample_to_true + added_noise,
-        window=plan.window,
-        hold=plan.hold,
-        replicas=replicas,
-        n_replicas=len(replica_shapes),
-        coverage=plan.coverage,
-        set_aside=plan.set_aside,
-        notes=[
-            design,
-            *_sizes_note(sizes, len(plan.coverage.assets), n_shared),
-            *_singular_notes(table, (plan.window, max(sizes)), bootstraps),
-            *data.notes,
-        ],
-    )
+    else:
+        result = _walking_forward(
+            data,
+            denoisers,
+            window=window,
+            hold=hold,
+            draw=draw if replicas == "bootstrap" else None,
+            seed=seed,
+            executor=executor,
+        )
+    return _of_sample(result, given, left_out) if is_sample else result
