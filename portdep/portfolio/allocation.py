@@ -6,22 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
-from scipy.linalg import solve_triangular
-from scipy.optimize import nnls
 from scipy.spatial.distance import squareform
 
 from portdep._core.arrays import Floats, Ints, Seed, seed_of
-from portdep._core.errors import InputError, SingularMatrixError
+from portdep._core.budget import require_affordable
+from portdep._core.errors import InputError
 from portdep._core.options import choose
-from portdep._core.parallel import spread
+from portdep._core.parallel import CORES, spread
 from portdep._core.results import Result
 from portdep._core.text import count, day
-from portdep._stats.moments import unit_diagonal
 from portdep._stats.walking import Fold, fold_lengths, realised_risk, turnover, walk_forward
 from portdep.clustering import leaves
 from portdep.clustering.tree import LINKAGES
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.ragged import full_block
+from portdep.denoising.cost import fit_seconds
 from portdep.denoising.methods import Method, denoiser_of
 from portdep.denoising.sample import Sample
 from portdep.dependence.matrix import codependence
@@ -30,7 +29,9 @@ from portdep.dependence.tiles import dense
 from portdep.forecasting.forecast import FEWEST_ROWS, forecast
 from portdep.portfolio.bets import effective_bets
 from portdep.portfolio.hrp import recursive_bisection
+from portdep.portfolio.minimum_variance import long_only_minimum_variance
 from portdep.portfolio.model import FORECAST, RiskModel
+from portdep.portfolio.quick_forecast import quick_covariance
 from portdep.portfolio.weights import Weights
 
 ALLOCATION_TITLES = {
@@ -44,6 +45,10 @@ ALLOCATION_TITLES = {
 # Holdings times folds. Beyond this only the latest folds are walked, since each costs a forecast.
 _MOST_FORECAST_CELLS = 5000
 _FEWEST_FOLDS = 10
+_MOST_FOR_FULL_FORECAST = 30  # Holdings. With more, each fold gets the quick stand-in.
+# The cost of a fold, by which a walk that could not finish is refused.
+_SECONDS_PER_PAIR = 4e-7
+_BYTES_PER_PAIR = 80
 
 
 def _in_words(name: object) -> str:
@@ -96,23 +101,6 @@ class Allocation(Result):
         return self.table
 
 
-def _long_only_minimum_variance(covariance: Floats) -> Floats:
-    """Minimising |Lᵀv − L⁻¹1|² over v ≥ 0 gives the same direction as the constrained problem.
-
-    It is solved for risks, v·σ, on the correlation, which is better conditioned.
-    """
-    volatilities = np.sqrt(covariance.diagonal())
-    try:
-        factor = np.linalg.cholesky(unit_diagonal(covariance))
-    except np.linalg.LinAlgError:
-        raise SingularMatrixError(
-            "The covariance is singular, so it has no minimum variance. Use a denoiser."
-        ) from None
-    target = solve_triangular(factor, volatilities.min() / volatilities, lower=True)
-    risks, _ = nnls(factor.T, target)
-    return np.asarray(risks / volatilities)
-
-
 def _leaf_order(distance: Floats, linkage: str) -> Ints:
     """A pair whose distance is unknown is as far apart as any."""
     distance = np.where(np.isnan(distance), np.nanmax(distance), distance)
@@ -130,16 +118,42 @@ def _allocations(covariance: Floats, distance: Floats, linkage: str) -> dict[str
     unscaled = {
         "equal": np.ones(len(covariance)),
         "inverse_volatility": covariance.diagonal() ** -0.5,
-        "minimum_variance": _long_only_minimum_variance(covariance),
+        "minimum_variance": long_only_minimum_variance(covariance),
         "hrp": recursive_bisection(covariance, _leaf_order(distance, linkage)),
     }
     return {name: weights / weights.sum() for name, weights in unscaled.items()}
 
 
+def _forecast_covariance(past: pd.DataFrame, seed: int) -> Floats:
+    data = Dataset(past, [])
+    if past.shape[1] > _MOST_FOR_FULL_FORECAST:
+        return quick_covariance(past.to_numpy(), data.per_year)
+    known = forecast(data, rng=seed).covariance
+    return known.reindex(index=past.columns, columns=past.columns).fillna(0).to_numpy()
+
+
+def _require_affordable_walk(
+    method: Method, n_folds: int, window: int, n_holdings: int, executor: Executor | None
+) -> None:
+    seconds = _SECONDS_PER_PAIR * n_holdings**2
+    if method != FORECAST:
+        seconds += fit_seconds(denoiser_of(method), window, n_holdings)
+    peak_bytes = min(CORES, n_folds) * _BYTES_PER_PAIR * n_holdings**2
+    work = f"Trying allocations of {count(n_holdings, 'holding')} on {count(n_folds, 'window')}"
+    require_affordable(work, n_folds * seconds, peak_bytes, executor)
+
+
 def _fold_allocations(
-    past: pd.DataFrame, window: int, method: Method, measure: MeasureLike, linkage: str, seed: int
+    block: pd.DataFrame,
+    rows: slice,
+    window: int,
+    method: Method,
+    measure: MeasureLike,
+    linkage: str,
+    seed: int,
 ) -> dict[str, Floats]:
     """The allocations from some complete rows. The forecast sees all of them, the rest a window."""
+    past = block.iloc[rows]
     sample = Sample(past.iloc[-window:], seed)
     record = measure_of(measure)
     distance = np.sqrt(record.squared_distance(dense(record.statistic(), sample.values.T)))
@@ -148,8 +162,7 @@ def _fold_allocations(
     elif len(past) < FEWEST_ROWS or np.count_nonzero(sample.volatility) < 2:
         covariance = np.diag(sample.volatility**2)
     else:
-        known = forecast(Dataset(past, []), rng=seed).covariance
-        covariance = known.reindex(index=past.columns, columns=past.columns).fillna(0).to_numpy()
+        covariance = _forecast_covariance(past, seed)
     return _allocations(covariance, distance, linkage)
 
 
@@ -262,8 +275,9 @@ def allocation(
     folds = walk_forward(len(block), window, hold)[:-1]  # The last has no rows to be held for.
     if model.is_forecast:
         folds = folds[-max(_MOST_FORECAST_CELLS // block.shape[1], _FEWEST_FOLDS) :]
-    pasts = [block.iloc[: fold.fit.stop] if sees_all else block.iloc[fold.fit] for fold in folds]
-    tasks = [(past, window, model.method, measure, linkage, seed) for past in pasts]
+    _require_affordable_walk(model.method, len(folds), window, block.shape[1], executor)
+    pasts = [slice(fold.fit.stop) if sees_all else fold.fit for fold in folds]
+    tasks = [(block, past, window, model.method, measure, linkage, seed) for past in pasts]
     fits = list(spread(_fold_allocations, tasks, "Walking forward", executor))
 
     # Holdings with short histories are not walked. The others invest as much as the whole book.
@@ -281,6 +295,11 @@ def allocation(
         f"From {day(block.index[folds[0].test.start])}, each is fitted on {fitted_on} and held for "
         f"the next {count(hold, 'row')}, without costs."
     ]
+    if model.is_forecast and block.shape[1] > _MOST_FOR_FULL_FORECAST:
+        notes.append(
+            f"With over {_MOST_FOR_FULL_FORECAST} holdings, the past is tried with a quicker "
+            "version of the forecast. Today's weights use the full one."
+        )
     if walked_share < 1:
         notes.append(
             f"The walk forward uses the holdings with full histories, {walked_share:.0%} of the "

@@ -10,25 +10,29 @@ from portdep.clustering.tree import Tree
 from portdep.data.given import GivenMatrix
 
 
-def _cluster_variance(covariance: Floats, assets: Ints) -> float:
-    """The variance of some assets, held in inverse proportion to their own variances."""
-    inverse = 1 / covariance.diagonal()[assets]
-    return float(inverse @ covariance[np.ix_(assets, assets)] @ inverse / inverse.sum() ** 2)
-
-
 def recursive_bisection(covariance: Floats, order: Ints) -> Floats:
     """The weights, for assets whose leaves stand in this order."""
-    weights = np.ones(len(order))
-    waiting = [order]
+    ordered = covariance[np.ix_(order, order)]
+    inverses = 1 / ordered.diagonal()
+
+    def variance_of(run: slice) -> float:
+        """That of some neighbours, held in inverse proportion to their own variances."""
+        held = inverses[run]
+        return float(held @ ordered[run, run] @ held / held.sum() ** 2)
+
+    shares = np.ones(len(order))
+    waiting = [slice(0, len(order))]
     while waiting:
-        assets = waiting.pop()
-        left, right = np.split(assets, [len(assets) // 2])
-        left_variance = _cluster_variance(covariance, left)
-        right_variance = _cluster_variance(covariance, right)
-        weights[left] *= right_variance / (left_variance + right_variance)
-        weights[right] *= left_variance / (left_variance + right_variance)
-        waiting += [half for half in (left, right) if len(half) > 1]
-    return weights
+        run = waiting.pop()
+        middle = (run.start + run.stop) // 2
+        left = slice(run.start, middle)
+        right = slice(middle, run.stop)
+        left_variance = variance_of(left)
+        right_variance = variance_of(right)
+        shares[left] *= right_variance / (left_variance + right_variance)
+        shares[right] *= left_variance / (left_variance + right_variance)
+        waiting += [half for half in (left, right) if half.stop - half.start > 1]
+    return shares[np.argsort(order)]
 
 
 def hrp_weights(covariance: TableLike | GivenMatrix, tree: Tree) -> "pd.Series[float]":

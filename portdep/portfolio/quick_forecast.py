@@ -1,0 +1,51 @@
+"""A stand-in for `forecast` at a tenth of its cost, for walking many holdings forward.
+
+The volatilities and the windows are the forecast's. One tree takes the place of its bootstraps,
+which is enough for weights that cannot go short.
+"""
+
+import numpy as np
+from scipy.sparse.linalg import eigsh
+
+from portdep._core.arrays import Floats
+from portdep._stats.moments import unit_diagonal
+from portdep.denoising.hierarchical import filtered
+from portdep.forecasting.correlation import LONGEST
+from portdep.forecasting.memory import Memory
+from portdep.forecasting.undenoised import undenoised_covariance
+
+# Chosen on S&P 500 stocks, to match the forecast's minimum-variance risk and turnover. From 0.5 up,
+# both are flat.
+_TREE_SHARE = 0.75
+_RIDGE = 1e-5  # Of each variance. Copies of one asset would otherwise make the matrix singular.
+
+
+def _with_tree(correlation: Floats) -> Floats:
+    """Keep the market, and move what it leaves towards its average-linkage tree."""
+    # The largest eigenvalue is found in a few products, from a start that no data is orthogonal to.
+    start = np.random.default_rng(0).random(len(correlation))
+    value, vector = eigsh(correlation, k=1, v0=start)
+    loadings = np.sqrt(value[0]) * vector[:, 0]
+    residual = correlation - np.outer(loadings, loadings)
+    # Turned over, an inverse fund is the twin of what it hedges, and the tree keeps twins.
+    signs = np.where(loadings < 0, -1.0, 1.0)
+    tree = filtered(unit_diagonal(residual * np.outer(signs, signs)))
+    tree.clip(0, 1, out=tree)  # Without negative levels, a tree is positive semi-definite.
+    scales = signs * np.sqrt(residual.diagonal().clip(0))
+    return np.asarray(correlation + _TREE_SHARE * (tree * np.outer(scales, scales) - residual))
+
+
+def quick_covariance(values: Floats, per_year: float) -> Floats:
+    """From complete rows. An asset that did not move has no variance."""
+    memory = Memory(per_year)
+    recent = values[-round(memory.rows(LONGEST)) :]
+    moved = np.flatnonzero(np.ptp(recent, axis=0) > 0)
+    if len(moved) < 2:
+        return np.diag(recent.var(axis=0))
+    undenoised = undenoised_covariance(recent[:, moved], memory)
+    correlation = _with_tree(unit_diagonal(undenoised))
+    correlation[np.diag_indices_from(correlation)] += _RIDGE
+    volatility = np.sqrt(undenoised.diagonal())
+    covariance = np.zeros((values.shape[1], values.shape[1]))
+    covariance[np.ix_(moved, moved)] = correlation * np.outer(volatility, volatility)
+    return covariance
