@@ -8,10 +8,14 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.event import Listener, register
+from numba.extending import register_jitable
 
 from portdep._core.fingerprint import fingerprint
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# Division follows NumPy. An entry point for C would only be more code to compile.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Cache(FunctionCache):
@@ -69,13 +73,22 @@ def kernel(function: F) -> F:
     The GIL is released so that a thread pool can run it. numba's own ``parallel=True`` is not
     safe when two Python threads call it, as dashboard users do.
     """
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
     # If no folder is writable, or a source cannot be read, compile in each process instead.
     with suppress(RuntimeError, OSError):
         compiled._cache = _Cache(function)
     return cast(F, compiled)
 
 
+def helper(function: F) -> F:
+    """Compile a function as a part of the kernels that call it. From Python, it is not compiled.
+
+    That is quicker to compile than a kernel: it needs no entry point for Python, and is not
+    compiled again for each constant that it is called with.
+    """
+    return cast(F, register_jitable(**_OPTIONS)(function))
+
+
 def inline(function: F) -> F:
     """Compile a helper into its callers. It counts no references, and so may not allocate."""
-    return cast(F, numba.njit(function, forceinline=True, error_model="numpy", _nrt=False))
+    return cast(F, register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function))

@@ -9,7 +9,7 @@ This form has three uses:
 - Every sum has only positive terms, so offsets and outliers cancel nothing.
 - A zero meets no other day, so a missing value is simply a zero.
 
-Σ k·l comes from a three-way tree over y's ranks that ends in leaves of up to 24 days.
+Σ k·l comes from a tree over y's ranks, and from visiting the pairs inside each of its leaves.
 """
 
 from dataclasses import dataclass
@@ -17,34 +17,26 @@ from math import ceil
 
 import numpy as np
 
-from portdep._core.arrays import Bools, Floats, Ints
+from portdep._core.arrays import Floats, Ints
 from portdep.dependence import dcor_kernels as kernels
-from portdep.dependence.dcor_kernels import LANES, Ranked
+from portdep.dependence.dcor_kernels import LANES, Overlap, Ranked
+from portdep.dependence.dcor_tree import LARGEST_LEAF, forest, leaf_paths, leaves_per_side
 from portdep.dependence.simd import aligned_zeros
 from portdep.dependence.tiles import Block, Statistic, ascending, checked_correlation
-
-_LARGEST_LEAF = 24  # Past this, one more level of the tree is cheaper than visiting a leaf's pairs.
-
-
-def _depth(n_days: int) -> int:
-    """The levels that a tree needs for one side, which is half of the days."""
-    depth = 1
-    while n_days // 2 >= _LARGEST_LEAF * 3**depth:
-        depth += 1
-    return depth
 
 
 def _leaf_memory() -> Floats:
     """Room for one leaf, and for the four rows of zeros that pad its last step."""
-    return aligned_zeros(_LARGEST_LEAF + 4, LANES)
+    return aligned_zeros(LARGEST_LEAF + 4, LANES)
 
 
-def _in_lanes(series: Bools, groups: int) -> Floats:
-    """Rearrange (asset, day) as (group, day, lane)."""
-    lanes = aligned_zeros(groups, series.shape[1], LANES)
+def _overlap(block: Block[Ranked], other: Block[Ranked]) -> Overlap:
+    present = np.zeros(block.data.values.shape[:2], np.uint8)
     for lane in range(LANES):
-        lanes[: len(series[lane::LANES]), :, lane] = series[lane::LANES]
-    return lanes
+        assets = block.present[lane::LANES]
+        present[: len(assets)] |= assets.view(np.uint8) << lane
+    sums = np.zeros((len(block.data.days), len(other.data.values), 4, LANES))
+    return Overlap(block.data, present, sums)
 
 
 @dataclass(frozen=True)
@@ -59,7 +51,7 @@ class DistanceCorrelation(Statistic[Ranked]):
 
     def block_size(self, n_days: int) -> int:
         """Up to 20 ms a tile: long beside the cost of a task, yet short enough to share evenly."""
-        return LANES * int(np.clip(500 / np.sqrt(n_days), 2, 16))
+        return 8 * int(np.clip(300 / np.sqrt(n_days), 1, 8))
 
     def prepare(self, series: Floats) -> Ranked:
         """Centre, sort and rank each asset."""
@@ -76,7 +68,7 @@ class DistanceCorrelation(Statistic[Ranked]):
             row_sums=np.zeros((n_padded, n_days)),
             moments=np.zeros((n_padded, 3)),
         )
-        kernels.rank(series, ascending(series), _depth(n_days), self._diagonal, ranked)
+        kernels.rank(series, ascending(series), leaf_paths(n_days), self._diagonal, ranked)
         return ranked
 
     def tile(self, x: Block[Ranked], y: Block[Ranked], n: Floats, same: bool) -> Floats:
@@ -99,10 +91,11 @@ class DistanceCorrelation(Statistic[Ranked]):
         )
 
     def _kernel_products(self, x: Ranked, y: Ranked, same: bool) -> Floats:
-        depth = _depth(x.days.shape[1])
+        n_days = x.days.shape[1]
+        n_leaves = leaves_per_side(n_days)
         halves = np.zeros((len(x.days), len(y.days)))
-        kernels.across_leaves(x, y, tuple(range(depth)), same, kernels.forest(depth), halves)
-        kernels.within_leaves(x, y, depth, self._diagonal, same, _leaf_memory(), halves)
+        kernels.across_leaves(x, y, forest(n_days), same, halves)
+        kernels.within_leaves(x, y, n_leaves, self._diagonal, same, _leaf_memory(), halves)
         return 2 * halves
 
     def _row_sums(
@@ -112,18 +105,15 @@ class DistanceCorrelation(Statistic[Ranked]):
         shape = len(x.data.days), len(y.data.days)
         if x.complete and y.complete:
             products: Floats = np.zeros(shape)
-            kernels.row_products(x.data, y.data, same, products)
+            kernels.row_products(x.data.row_sums, y.data.row_sums, same, products)
             return products, x.data.moments.T[:, :, None], y.data.moments.T[:, None, :]
-        x_mask, y_mask = (_in_lanes(block.present, len(block.data.values)) for block in (x, y))
-        rows = aligned_zeros(2, x.present.shape[1], LANES * LANES)
-        products, of_x, of_y = kernels.overlap_sums(
-            x.data, y.data, x_mask, y_mask, self._diagonal, same, rows
-        )
-        return (
-            products.transpose(0, 2, 1, 3).reshape(shape),
-            of_x.transpose(2, 0, 1, 3).reshape(3, *shape),
-            of_y.transpose(2, 1, 3, 0).reshape(3, *shape),
-        )
+        of_x = _overlap(x, y)
+        of_y = _overlap(y, x)
+        rows = aligned_zeros(x.present.shape[1], LANES * LANES)
+        kernels.overlap_sums(of_x, of_y, self._diagonal, same, rows)
+        x_sums = of_x.sums.transpose(2, 0, 1, 3).reshape(4, *shape)
+        y_sums = of_y.sums.transpose(2, 1, 3, 0).reshape(4, *shape)
+        return y_sums[3], x_sums[:3], y_sums[:3]
 
 
 def _alone(block: Ranked, asset: int) -> Ranked:
@@ -165,10 +155,9 @@ class Reordered:
 
         x = _alone(both, 0)
         y = _alone(both, 1)
-        depth = _depth(n)
-        levels = tuple(range(depth))
         halves = np.zeros(groups * LANES)
-        kernels.across_leaves(x, moved_y, levels, False, kernels.forest(depth), halves[None])
-        kernels.within_leaves(moved_x, y, depth, 1.0, False, _leaf_memory(), halves.reshape(-1, 1))
+        kernels.across_leaves(x, moved_y, forest(n), False, halves[None])
+        column = halves.reshape(-1, 1)
+        kernels.within_leaves(moved_x, y, leaves_per_side(n), 1.0, False, _leaf_memory(), column)
         centred = 2 * halves[:n_orders] - 2 * row_products / n + self._total_product / n**2
         return np.asarray(self._unit * centred)

@@ -1,14 +1,15 @@
 """The Gaussian kernel as a few features per series, in place of a T × T matrix."""
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.spatial.distance import pdist
 
-from portdep._core.arrays import Floats
+from portdep._core.arrays import Floats, Ints
 from portdep._core.jit import kernel
 
 _TOLERANCE = 1e-6  # The largest error in an entry of the kernel. A smaller one costs more features.
 _MOST_FOR_MEDIAN = 5000  # Rows, when a point has several columns. Their distances take 100 MB.
-_FIRST_CAPACITY = 32  # Features. The room for them doubles whenever it runs out.
+_FIRST_CAPACITY = 64  # Features. The room for them doubles whenever it runs out.
 
 
 @kernel
@@ -29,7 +30,7 @@ def _count_gaps(ordered: Floats, limit: float) -> tuple[int, float, float]:
 
 
 @kernel
-def _median_squared_gap(ordered: Floats) -> float:
+def median_squared_gap(ordered: Floats) -> float:
     """Exact, in O(T log T), by closing in on the gap of the middle rank."""
     n = len(ordered)
     ties, _, low = _count_gaps(ordered, 0.0)
@@ -64,7 +65,7 @@ def in_bandwidths(points: Floats) -> Floats:
     points = points - points[0]
     points /= np.abs(points).max() or 1
     if points.shape[1] == 1:
-        return np.asarray(points / np.sqrt(_median_squared_gap(np.sort(points[:, 0]))))
+        return np.asarray(points / np.sqrt(median_squared_gap(np.sort(points[:, 0]))))
     step = len(points) // (_MOST_FOR_MEDIAN + 1) + 1
     squares = pdist(points[::step], "sqeuclidean")
     median = np.median(squares[squares > 0]) if squares.any() else 1
@@ -72,20 +73,21 @@ def in_bandwidths(points: Floats) -> Floats:
 
 
 @kernel
-def _pivoted_cholesky(columns: Floats, tolerance: float, most: int) -> Floats:
-    """Factor the kernel matrix a row at a time, each at the day that is worst explained so far."""
+def _extend_factor(
+    columns: Floats, tolerance: float, rank: int, factor: Floats, left: Floats, pivots: Ints
+) -> int:
+    """Add rows from `rank` on, until they are enough or `factor` is full. Gives the new rank."""
     n = columns.shape[1]
-    factor = np.empty((min(_FIRST_CAPACITY, most), n))
-    left = np.ones(n)  # The diagonal that is still unexplained.
-    rank = 0
-    while rank < most:
-        pivot = left.argmax()
-        if left[pivot] <= tolerance:
+    while rank < len(factor):
+        pivot = 0
+        worst = left[0]
+        for t in range(n):
+            if left[t] > worst:
+                pivot = t
+                worst = left[t]
+        if worst <= tolerance:
             break
-        if rank == len(factor):
-            factor = np.concatenate((factor, np.empty_like(factor)))
         row = factor[rank]
-        row[:] = 0
         for dimension in range(len(columns)):
             column = columns[dimension]
             centre = columns[dimension, pivot]
@@ -98,15 +100,35 @@ def _pivoted_cholesky(columns: Floats, tolerance: float, most: int) -> Floats:
             weight = factor[previous, pivot]
             for t in range(n):
                 row[t] -= weight * earlier[t]
-        scale = 1 / np.sqrt(left[pivot])
+        scale = 1 / np.sqrt(worst)
         for t in range(n):
             row[t] *= scale
             left[t] -= row[t] ** 2
+        pivots[rank] = pivot
         rank += 1
-    return factor[:rank]
+    return rank
+
+
+def _pivoted_cholesky(points: Floats, tolerance: float, most: int) -> tuple[Floats, Ints]:
+    """Factor the kernel matrix a row at a time, each at the day that is worst explained so far."""
+    columns = np.array(points.T, order="C")
+    left = np.ones(len(points))  # The diagonal that is still unexplained.
+    pivots = np.empty(most, np.int64)
+    factor = np.zeros((min(_FIRST_CAPACITY, most), len(points)))
+    rank = _extend_factor(columns, tolerance, 0, factor, left, pivots)
+    while rank == len(factor) < most:
+        factor = np.concatenate([factor, np.zeros((min(rank, most - rank), len(points)))])
+        rank = _extend_factor(columns, tolerance, rank, factor, left, pivots)
+    return factor[:rank], pivots[:rank]
 
 
 def features(points: Floats, tolerance: float = _TOLERANCE, most: int | None = None) -> Floats:
     """Centred rows F with FᵀF within `tolerance` of the centred matrix of exp(−|xₛ − xₜ|²)."""
-    factor = _pivoted_cholesky(np.array(points.T, order="C"), tolerance, most or len(points))
+    factor, _ = _pivoted_cholesky(points, tolerance, most or len(points))
     return np.asarray(factor - factor.mean(axis=1, keepdims=True))
+
+
+def interpolation(values: Floats, tolerance: float) -> tuple[Ints, Floats]:
+    """A few days, and weights W such that the kernel's matrix is WKWᵀ, with K that of those days."""
+    factor, pivots = _pivoted_cholesky(values[:, None], tolerance, len(values))
+    return pivots, solve_triangular(factor[:, pivots], factor, check_finite=False).T

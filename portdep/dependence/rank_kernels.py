@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from portdep._core.arrays import Bools, Floats, Ints
-from portdep._core.jit import inline, kernel
+from portdep._core.jit import helper, inline, kernel
 from portdep.dependence.simd import count_bits, load, store
 from portdep.dependence.tail import TAIL_SHARE
 
@@ -54,7 +54,7 @@ def find_runs(series: Floats, block: Sorted) -> None:
                 end = place
 
 
-@kernel
+@helper
 def _rank(block: Sorted, asset: int, keep: Bools, out: Ranking) -> int:
     """Rank an asset on the days to keep. Gives the number of tied pairs."""
     days = block.days[asset]
@@ -74,7 +74,7 @@ def _rank(block: Sorted, asset: int, keep: Bools, out: Ranking) -> int:
     return tied
 
 
-@kernel
+@helper
 def _inversions(places: Ints, words: Ints, tree: Floats) -> int:
     """The pairs that are out of order in a permutation.
 
@@ -101,7 +101,7 @@ def _inversions(places: Ints, words: Ints, tree: Floats) -> int:
     return len(places) * (len(places) - 1) // 2 - in_words - int(in_tree)
 
 
-@kernel
+@helper
 def _concordance(x: Ranking, y: Ranking, n: int, tied_x: int, tied_y: int) -> int:
     """Concordant less discordant pairs, by Knight's method.
 
@@ -136,26 +136,30 @@ def _concordance(x: Ranking, y: Ranking, n: int, tied_x: int, tied_y: int) -> in
     return n * (n - 1) // 2 - tied_x - tied_y + tied_both - 2 * inversions
 
 
-@kernel
-def _entropy(counts: Floats, n: int) -> float:
+@helper
+def _entropy(counts: Ints, n: int) -> float:
     total = 0.0
-    for count in counts.ravel():
-        total -= count / n * np.log(count / n) if count else 0.0
+    for count in counts:
+        if count:
+            total -= count / n * np.log(count / n)
     return total
 
 
-@kernel
+@helper
 def _information(x: Ranking, y: Ranking, n: int) -> float:
     """I(x, y) / H(x, y), on about n^⅓ bins of equal rank. Equal values share a bin."""
     bins = max(2, round(n ** (1 / 3)))
-    joint = np.zeros((bins, bins))
+    joint = np.zeros(bins * bins, np.uint32)
     bins_per_rank = bins / (2 * n)
     for day in x.days[:n]:
         row = int((x.below[day] + x.up_to[day]) * bins_per_rank + _NUDGE)
         column = int((y.below[day] + y.up_to[day]) * bins_per_rank + _NUDGE)
-        joint[row, column] += 1
-    marginal_entropies = _entropy(joint.sum(axis=0), n) + _entropy(joint.sum(axis=1), n)
-    return marginal_entropies / _entropy(joint, n) - 1
+        joint[row * bins + column] += 1
+    margins = np.zeros(2 * bins, np.uint32)  # The rows' counts, then the columns'.
+    for cell in range(len(joint)):
+        margins[cell // bins] += joint[cell]
+        margins[bins + cell % bins] += joint[cell]
+    return _entropy(margins, n) / _entropy(joint, n) - 1
 
 
 @inline
@@ -164,7 +168,7 @@ def _tail_cut(n: int) -> float:
     return float(2 * np.ceil(TAIL_SHARE * n - _NUDGE))
 
 
-@kernel
+@helper
 def _cosine(x: Ranking, y: Ranking, n: int, tail: bool) -> float:
     """Of the centred mid-ranks, or of the indicators of the worst days."""
     xy = xx = yy = 0.0
@@ -180,7 +184,7 @@ def _cosine(x: Ranking, y: Ranking, n: int, tail: bool) -> float:
     return float(xy / np.sqrt(xx * yy))
 
 
-@kernel
+@helper
 def _ranking(n_days: int) -> Ranking:
     return Ranking(
         np.empty(n_days + 1, np.uint32), np.empty(n_days, np.int32), np.empty(n_days, np.int32)
@@ -188,10 +192,9 @@ def _ranking(n_days: int) -> Ranking:
 
 
 @kernel
-def rank_tile(x: Sorted, y: Sorted, n: Floats, kind: int, same: bool) -> Floats:
-    """A statistic for each pair. An asset is ranked again only where the overlap shortens it."""
+def rank_tile(x: Sorted, y: Sorted, n: Floats, kind: int, same: bool, values: Floats) -> None:
+    """Write each known statistic. An asset is ranked again only where the overlap shortens it."""
     n_days = x.days.shape[1]
-    values = np.full(n.shape, np.nan)
     own_x = _ranking(n_days)
     own_y = [_ranking(n_days) for _ in y.counts]
     cut_x = _ranking(n_days)
@@ -217,18 +220,22 @@ def rank_tile(x: Sorted, y: Sorted, n: Floats, kind: int, same: bool) -> Floats:
                 values[i, j] = _information(a, b, shared)
             else:
                 values[i, j] = _cosine(a, b, shared, kind == TAIL)
-    return values
 
 
 @kernel
-def rank_features(block: Sorted, tail: bool) -> Floats:
-    """Vectors of unit length whose dot products are `_cosine`, for assets with no gap."""
+def rank_features(block: Sorted, tail: bool, features: Floats) -> None:
+    """Write vectors of unit length whose dot products are `_cosine`, for assets with no gap."""
     n = block.days.shape[1]
-    features = np.empty(block.days.shape)
+    cut = _tail_cut(n)
     ranking = _ranking(n)
     for asset in range(len(features)):
         _rank(block, asset, block.present[asset], ranking)
-        doubled = (ranking.below + ranking.up_to).astype(np.float64)
-        features[asset] = (doubled < _tail_cut(n)).astype(np.float64) if tail else doubled - n
-        features[asset] /= np.sqrt(np.sum(features[asset] ** 2))
-    return features
+        row = features[asset]
+        squares = 0.0
+        for day in range(n):
+            doubled = float(ranking.below[day] + ranking.up_to[day])
+            row[day] = np.float64(doubled < cut) if tail else doubled - n
+            squares += row[day] * row[day]
+        length = np.sqrt(squares)
+        for day in range(n):
+            row[day] /= length

@@ -46,11 +46,15 @@ class RankStatistic(Statistic[Prepared]):
         )
         kernels.find_runs(series, block)
         if self.kind in ("spearman", "tail") and present.all():
-            return Prepared(block, kernels.rank_features(block, self.kind == "tail"))
+            features = np.empty(series.shape)
+            kernels.rank_features(block, self.kind == "tail", features)
+            return Prepared(block, features)
         return Prepared(block, None)
 
     def tile(self, x: Block[Prepared], y: Block[Prepared], n: Floats, same: bool) -> Floats:
         """The statistic on each pair's overlap."""
         if x.data.features is not None and y.data.features is not None:
             return x.data.features @ y.data.features.T
-        return kernels.rank_tile(x.data.sorted, y.data.sorted, n, _KINDS[self.kind], same)
+        values = np.full(n.shape, np.nan)
+        kernels.rank_tile(x.data.sorted, y.data.sorted, n, _KINDS[self.kind], same, values)
+        return values

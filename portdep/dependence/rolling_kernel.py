@@ -9,7 +9,7 @@ Welford's update, in which a constant has a variance of exactly zero.
 import numpy as np
 
 from portdep._core.arrays import Floats, Ints
-from portdep._core.jit import inline, kernel
+from portdep._core.jit import helper, inline, kernel
 
 # The moments of one asset, x, with each of some others, y, on the rows that both have.
 _COUNT, _MEAN_X, _MEAN_Y, _XX, _YY, _XY = range(6)
@@ -50,7 +50,7 @@ def _join(early: Floats, late: Floats, min_overlap: int, correlations: Floats) -
         correlations[j] = min(max(xy / scale, -1.0), 1.0) if known else np.nan
 
 
-@kernel
+@helper
 def _around_pivot(
     rows: Floats, starts: Ints, window: int, min_overlap: int, matrices: Floats
 ) -> None:

@@ -8,12 +8,14 @@ LLVM's own vector types, which compile to whatever registers the processor has. 
 import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 from portdep._core.arrays import Floats
@@ -24,6 +26,15 @@ _FUSE = ["contract", "nsz"]  # Allows fused multiply-add, but no reordering.
 _DOUBLE_BYTES = 8
 _CACHE_LINE_BYTES = 64
 _PREFETCH_HINTS = [_INDEX(0), _INDEX(3), _INDEX(1)]  # For reading, into the nearest cache, as data.
+
+
+def _width() -> int:
+    """Eight where numba compiles for AVX-512. Else four: one AVX register, or two of NEON."""
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return 8 if "+avx512f" in features.split(",") else 4
+
+
+WIDTH = _width()  # numba's disk cache is keyed on the same features.
 
 
 class Vector(types.Type):
@@ -128,6 +139,29 @@ def swap_pairs(_: Any, vector: Any) -> Any:
     """Turn (a, b, c, d) into (b, a, d, c)."""
     lanes = [lane ^ 1 for lane in range(vector.width)]
     return vector(vector), lambda context, builder, _, args: _shuffle(builder, args[0], lanes)
+
+
+@intrinsic
+def add_up(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        lanes = [builder.extract_element(args[0], _INDEX(lane)) for lane in range(vector.width)]
+        return reduce(builder.fadd, lanes)
+
+    return types.float64(vector), emit
+
+
+@intrinsic
+def keep(_: Any, vector: Any, bits: Any) -> Any:
+    """The lanes whose bit is set, from the lowest bit upward, and zeros in the others."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        lowest = builder.trunc(args[1], ir.IntType(vector.width))
+        flags = builder.bitcast(lowest, ir.VectorType(ir.IntType(1), vector.width))
+        return builder.select(flags, args[0], ir.Constant(args[0].type, None))
+
+    return vector(vector, types.int64), emit
 
 
 def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
