@@ -30,7 +30,7 @@ _PRICE_STEPS = (1e-4, 0.2)  # Relative. A constant's are smaller, and a return's
 _LOWEST_PRICE = 0.5  # As a mean return, it would be 50% a row.
 
 # A deposit that compounds at a fixed rate has returns that differ only by the rounding of 1 + r.
-_ROUNDING = 1e-15
+DEPOSIT_ROUNDING = 1e-15
 # Returns that are tiny only by their units also differ that little, so these must hold as well.
 _LOWEST_RATE = 1e-9
 _RELATIVE_ROUNDING = 1e-8
@@ -188,15 +188,19 @@ def as_returns(data: TableLike) -> pd.DataFrame:
     return returns
 
 
+def is_constant(lowest: Floats, highest: Floats) -> Bools:
+    """Whether returns with these extremes are all the same, or are those of a deposit."""
+    spread = highest - lowest
+    rate = np.abs(highest)
+    fixed_rate = (rate > _LOWEST_RATE) & (spread < _RELATIVE_ROUNDING * rate)
+    return spread <= np.where(fixed_rate, DEPOSIT_ROUNDING, 0.0)
+
+
 def unusable(returns: pd.DataFrame, min_rows: int) -> dict[Hashable, str]:
     """The assets that are constant or too short, with the reason for each."""
     values = returns.to_numpy()
     short = np.count_nonzero(~np.isnan(values), axis=0) < min_rows
-    highest = np.fmax.reduce(values)
-    spread = highest - np.fmin.reduce(values)
-    rate = np.abs(highest)
-    fixed_rate = (rate > _LOWEST_RATE) & (spread < _RELATIVE_ROUNDING * rate)
-    constant = spread <= np.where(fixed_rate, _ROUNDING, 0.0)
+    constant = is_constant(np.fmin.reduce(values), np.fmax.reduce(values))
     return {
         returns.columns[asset]: f"fewer than {min_rows} returns" if short[asset] else CONSTANT
         for asset in np.flatnonzero(short | constant).tolist()

@@ -129,6 +129,6 @@ def features(points: Floats, tolerance: float = _TOLERANCE, most: int | None = N
 
 
 def interpolation(values: Floats, tolerance: float) -> tuple[Ints, Floats]:
-    """A few days, and weights W such that the kernel's matrix is WKWᵀ, with K that of those days."""
+    """A few days, and weights W such that the kernel's matrix is WKWᵀ, where K is theirs."""
     factor, pivots = _pivoted_cholesky(values[:, None], tolerance, len(values))
     return pivots, solve_triangular(factor[:, pivots], factor, check_finite=False).T

@@ -21,7 +21,7 @@ from portdep.dependence.overlap_median import Middle, medians_on, middle_of
 # the narrowest, so a lower one costs more landmarks. Towards the widest they lose accuracy.
 _NARROWEST = 0.8
 _WIDEST = 1.4
-# In an entry of the kernel at the narrowest. With this, errors in the statistic over the whole range
+# In an entry of the kernel at the narrowest. With this, the statistic's errors over the range
 # were measured to be like those of features that are fitted on the overlap itself.
 _TOLERANCE = 1e-8
 _NEGLIGIBLE = 40  # exp(−40) is lost in rounding beside 1.

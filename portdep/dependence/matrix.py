@@ -15,6 +15,7 @@ from portdep._core.text import count, listing
 from portdep.data.checks import MAX_ROWS, name_order, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.given import GivenMatrix
+from portdep.dependence.fixed_rates import blank_deposit, steady_rows
 from portdep.dependence.measures import DEFAULT_MEASURE, MEASURES, Measure, MeasureLike, measure_of
 from portdep.dependence.pearson import Pearson
 from portdep.dependence.tiles import pairwise
@@ -190,5 +191,8 @@ def codependence(
     has_gaps = np.isnan(series).any(axis=1)
     order = by_name[np.argsort(has_gaps[by_name], kind="stable")]
     values, n_obs = pairwise(record.statistic(), series, order, overlap, record.title, executor)
+    if has_gaps.any():
+        for asset, steady in steady_rows(series, overlap).items():
+            blank_deposit(values, series, asset, steady)
     unknown = _unknown_notes(values, f"under {overlap} shared rows, or no variation on them")
     return _result(record, values, n_obs, table.columns, overlap, set_aside, unknown + data.notes)

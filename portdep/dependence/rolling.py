@@ -12,9 +12,10 @@ from portdep._core.errors import InputError
 from portdep._core.options import choose, whole_number
 from portdep._core.parallel import Tasks, spread
 from portdep._core.text import count
-from portdep.data.checks import MAX_CELLS, MAX_ROWS, unusable
+from portdep.data.checks import MAX_CELLS, MAX_ROWS, is_constant, unusable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.notes import with_notes
+from portdep.dependence.fixed_rates import blank_deposit, steady_rows
 from portdep.dependence.matrix import codependence
 from portdep.dependence.measures import DEFAULT_MEASURE, Measure, MeasureLike, measure_of
 from portdep.dependence.pearson import Pearson
@@ -26,7 +27,6 @@ _CELLS_PER_TASK = (2**20, 2**24)
 # Past both of these, a matrix product for each window was measured to be as fast as the kernel.
 _LONGEST_KERNEL_STEP = 21
 _FEW_ASSETS = 20
-_TINY_STEP = 1e-12  # Well above rounding. Only an asset with such steps can have a fixed rate.
 
 
 def _one_window(rows: pd.DataFrame, measure: MeasureLike, min_overlap: int, values: str) -> Floats:
@@ -41,21 +41,24 @@ def _one_window(rows: pd.DataFrame, measure: MeasureLike, min_overlap: int, valu
     return matrix
 
 
-def _blank_fixed_rates(matrices: Floats, rows: Floats, stops: Ints, window: int) -> None:
+def _blank_deposits(
+    matrices: Floats, rows: Floats, starts: Ints, window: int, min_overlap: int
+) -> None:
     """A deposit's returns vary only by rounding, which the kernel would take for variation."""
-    table = pd.DataFrame(rows, copy=False)
-    steps = np.abs(np.diff(table.ffill().to_numpy(), axis=0))
-    if not ((steps > 0) & (steps < _TINY_STEP)).any():
-        return
-    rolling = table.rolling(window, min_periods=1)
-    highest = rolling.max().to_numpy()[stops - 1]
-    lowest = rolling.min().to_numpy()[stops - 1]
-    varies = highest > lowest
-    extremes = pd.DataFrame(np.array([highest[varies], lowest[varies]]), copy=False)
-    fixed = np.array(list(unusable(extremes, 1)), dtype=int)
-    windows, assets = np.argwhere(varies)[fixed].T
-    matrices[windows, assets, :] = np.nan
-    matrices[windows, :, assets] = np.nan
+    stops = starts + window
+    has_gaps = np.isnan(rows).any()
+    for asset, steady in steady_rows(rows.T, min_overlap).items():
+        rolling = pd.Series(rows[:, asset]).rolling(window, min_periods=1)
+        constant = is_constant(rolling.min().to_numpy(), rolling.max().to_numpy())[stops - 1]
+        matrices[constant, asset, :] = np.nan
+        matrices[constant, :, asset] = np.nan
+        if has_gaps:
+            so_far = np.append(0, np.cumsum(steady))
+            for number in np.flatnonzero(
+                ~constant & (so_far[stops] - so_far[starts] >= min_overlap)
+            ):
+                span = slice(starts[number], stops[number])
+                blank_deposit(matrices[number], rows[span].T, asset, steady[span])
 
 
 def _pearson_windows(rows: Floats, window: int, step: int, min_overlap: int) -> Floats:
@@ -68,7 +71,7 @@ def _pearson_windows(rows: Floats, window: int, step: int, min_overlap: int) -> 
     _, exponents = np.frexp(np.fmax.reduce(np.abs(rows), initial=0.0))
     scaled = np.ascontiguousarray(np.ldexp(rows, -exponents))
     rolling_pearson(scaled, starts, window, min_overlap, _per_pivot(window, step), matrices)
-    _blank_fixed_rates(matrices, rows, starts + window, window)
+    _blank_deposits(matrices, rows, starts, window, min_overlap)
     return matrices
 
 
