@@ -20,8 +20,7 @@ _LARGEST_LOADING = 0.9999  # Leaves an asset that is the market a residual to di
 _LEVELLED_FACTORS = 5
 _SUBSPACE_STEPS = 6  # The cap needs only rough eigenvectors, and each step costs O(N²).
 _EDGE_MARGIN = 1.1  # In a finite sample, the largest eigenvalue of noise can pass the edge.
-_DEEPEST_CUT = 5  # No factor is cut by more than this ratio, or a dominant split would vanish.
-_LEAST_RESIDUAL_VARIANCE = 1e-3  # For an asset that the capped factors explain entirely.
+_DEEPEST_CUT = 10  # No factor is cut by more than this ratio, or a dominant split would vanish.
 
 # The bar for sharing a group, in standard deviations above the mean pair. A higher bar makes more
 # and smaller groups.
@@ -38,7 +37,7 @@ _UNLIKE_CORRELATION = 0.65
 _UNLIKE_EVIDENCE = 2 / 3
 # Among more than a few groups, some two are close by chance, so they too need only a share. At 2/3,
 # the market around one real group is often left in pieces.
-_FEW_GROUPS = 4
+_FEW_GROUPS = 5
 _EVIDENCE_AMONG_MANY = 0.75
 
 # An asset's affinity to a group, as a share of the members' own. The loose bar only keeps out an
@@ -64,7 +63,9 @@ def beyond_market(similarity: Floats) -> Floats:
     totals = similarity.sum(axis=0)
     market_variance = max(totals.sum(), 1.0)  # Hedges can cancel it, so it is at least one asset's.
     loadings = np.clip(totals / np.sqrt(market_variance), -_LARGEST_LOADING, _LARGEST_LOADING)
-    return partial_correlation(similarity, loadings[:, None])
+    partial = partial_correlation(similarity, loadings[:, None])
+    # Pairs that are measured on different rows can give a partial correlation far beyond 1.
+    return np.clip(partial, -1, 1, out=partial)
 
 
 def _renumbered(labels: Ints) -> Ints:
@@ -92,7 +93,10 @@ def _levelled(partial: Floats, noise: float) -> Floats:
         return partial
     cap = max(signal[0], signal[-1] / _DEEPEST_CUT)
     loadings = basis @ rotation * np.sqrt(np.maximum(values - cap, 0))
-    return partial_correlation(partial, loadings, _LEAST_RESIDUAL_VARIANCE)
+    # Scaling what is left back to unit variances would lift the capped factors again.
+    levelled: Floats = partial - loadings @ loadings.T
+    np.fill_diagonal(levelled, 0)
+    return levelled
 
 
 def _surplus(partial: Floats) -> Floats:

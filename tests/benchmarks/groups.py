@@ -60,7 +60,7 @@ AWKWARD_SHAPES = [(60, 25), (500, 5), (250, 12), (750, 40)]  # Rows and assets.
 FIRST_SEED = 5000  # No constant was chosen on the seeds from here on.
 FUND_DRAWS = 100
 FOUR_YEARS = 1008  # Rows.
-FIRST_UNSEEN_YEAR = "2015"  # No constant was chosen on stocks from here on.
+FIRST_UNSEEN_YEAR = "2015"
 
 
 def labels_of(returns, measure="angular"):
@@ -119,16 +119,21 @@ def race_scores(returns, sectors):
     return [sector_index(sectors, returns.columns, labels) for labels in entries]
 
 
+def unseen(returns):
+    """The later years of every second stock by name. Nothing was tuned on these."""
+    return returns.loc[FIRST_UNSEEN_YEAR:, sorted(returns.columns)[1::2]]
+
+
 def race(returns, sectors, runs):
     print("| Stocks | portdep | skfolio | DBHT | Ward, told k | Error |")
-    unseen = returns[FIRST_UNSEEN_YEAR:]
     for size, n_draws in [(50, runs // 5), (100, runs // 5), (None, 2)]:
-        scores = [race_scores(draw, sectors) for draw in stock_draws(unseen, size, n_draws)]
-        print_row(size or "All", scores, ".3f")
+        draws = stock_draws(unseen(returns), size, n_draws)
+        print_row(size or "All", [race_scores(draw, sectors) for draw in draws], ".3f")
 
 
 def book_sizes(returns, sectors, runs):
     spans = {
+        "Unseen": unseen(returns),
         f"From {FIRST_UNSEEN_YEAR}": returns[FIRST_UNSEEN_YEAR:],
         "The latest": returns.iloc[-FOUR_YEARS:],
         "Any": returns,
