@@ -1,6 +1,7 @@
 """Spread tiles, windows or resamples over an executor, with progress and cancellation."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
@@ -12,7 +13,6 @@ from itertools import islice
 from threading import Event, Lock
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (loads scipy's BLAS, so that the controller below finds it)
 from threadpoolctl import ThreadpoolController
 
 from portdep._core.errors import Cancelled, PortdepError
@@ -82,21 +82,35 @@ class _SingleBlas:
         self._lock = Lock()
         self._holders = 0
         self._limit = ExitStack()
+        self._limited: ThreadpoolController | None = None
 
     def __enter__(self) -> None:
         with self._lock:
             self._holders += 1
-            if self._holders == 1:
-                self._limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        self.include_scipy()
+
+    def include_scipy(self) -> None:
+        """Scipy has a BLAS of its own. A task that is the first to import it must call this."""
+        with self._lock:
+            controller = _controller("scipy.linalg._fblas" in sys.modules)
+            if self._holders and controller is not self._limited:
+                self._limit.enter_context(controller.limit(limits=1, user_api="blas"))
+                self._limited = controller
 
     def __exit__(self, *error: object) -> None:
         with self._lock:
             self._holders -= 1
             if self._holders == 0:
                 self._limit.close()
+                self._limited = None
 
 
-_controller = cache(ThreadpoolController)
+@cache
+def _controller(has_scipy: bool) -> ThreadpoolController:
+    """It finds only the libraries that are loaded, so one is made before scipy's and one after."""
+    return ThreadpoolController()
+
+
 single_blas = _SingleBlas()
 
 

@@ -1,10 +1,11 @@
 """Autoregressions, and the scan of all pairs for leads. Gaps are allowed."""
 
+import math
 from concurrent.futures import Executor
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
 
 from portdep._core.arrays import MIN_OVERLAP, TINY, Floats, Ints
 from portdep._core.parallel import spread
@@ -57,6 +58,11 @@ def ar_residuals(values: Floats, order: int | None = None) -> Floats:
     return residuals
 
 
+def _two_sided(t: Floats) -> Floats:
+    """Normal p-values. Reading prices can come here, and importing scipy would cost far more."""
+    return np.fromiter(map(math.erfc, np.abs(t) / math.sqrt(2)), float, len(t))
+
+
 def _screen(scores: Floats, gaps: GapPatterns, lag: int, level: float) -> tuple[int, Ints, Floats]:
     """The number of pairs tested at a lag, and the place and p-value of each that could be found.
 
@@ -68,10 +74,10 @@ def _screen(scores: Floats, gaps: GapPatterns, lag: int, level: float) -> tuple[
     errors = np.sqrt(squares[:-lag].T @ squares[lag:])
     tested = (gaps.overlaps(lag) >= MIN_OVERLAP) & (errors > 0)
     np.fill_diagonal(tested, False)
-    least_t = np.float32(-ndtri(level / 2) - _ROUNDING_OF_T)
+    least_t = np.float32(-NormalDist().inv_cdf(level / 2) - _ROUNDING_OF_T)
     places = np.flatnonzero(tested & (sums >= least_t * errors))
     t = sums.take(places) / errors.take(places).astype(float)
-    return np.count_nonzero(tested), places, 2 * ndtr(-t - _ROUNDING_OF_T)
+    return np.count_nonzero(tested), places, _two_sided(t + _ROUNDING_OF_T)
 
 
 def _measure(residuals: Floats, lag: int, places: Ints) -> pd.DataFrame:
@@ -126,7 +132,7 @@ def significant_leads(
     tasks = [(residuals, lag, places) for lag, places in enumerate(shortlists, 1) if len(places)]
     measured = list(spread(_measure, tasks, "Measuring leads", executor))
     leads = pd.concat(measured or [_measure(residuals, 1, shortlists[0])], ignore_index=True)
-    pvalues = 2 * ndtr(-np.abs(leads["t"].to_numpy()))
+    pvalues = _two_sided(leads["t"].to_numpy())
     leads["pvalue"] = pvalues
     leads["qvalue"] = qvalues(pvalues, n_tests)
     leads = leads[leads["qvalue"] <= level]

@@ -1,9 +1,9 @@
 """Means, variances, correlations and principal components. Only the first two allow gaps."""
 
 import numpy as np
-from scipy.linalg import eigh
 
 from portdep._core.arrays import Floats
+from portdep._core.parallel import single_blas
 
 _ZERO_EIGENVALUE = 1e-11  # As a share of the largest. Rounding leaves about 1e-16 times the size.
 _ZERO_COMPONENT = 1e-7  # The same for a component's size, which is the root of an eigenvalue.
@@ -86,6 +86,9 @@ def eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
 
 def components(rows: Floats, count: int = 1) -> Floats:
     """The leading principal components, as columns with mean square 1 and arbitrary signs."""
+    from scipy.linalg import eigh  # Slow to import, and reading data does not need it.
+
+    single_blas.include_scipy()
     gram, wide = _smaller_gram(rows)
     leading = (len(gram) - count, len(gram) - 1)
     _, vectors = eigh(gram, subset_by_index=leading, check_finite=False)

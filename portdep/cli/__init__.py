@@ -1,5 +1,7 @@
 """The command line. Commands import the library as they run, so that ``--help`` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -30,6 +32,7 @@ def portdep(context: click.Context) -> None:
 
 def main() -> None:
     """Run a command. Bad input gets one line on standard error and a non-zero exit."""
+    atexit.register(gc.freeze)  # Spares the exit a search for garbage among all that was imported.
     try:
         with clean_termination():
             sys.exit(portdep.main(prog_name="portdep", standalone_mode=False))

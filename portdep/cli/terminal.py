@@ -12,13 +12,13 @@ from typing import BinaryIO
 import click
 import pandas as pd
 
+import portdep
 from portdep._core.parallel import watch
 from portdep._core.results import Result
 from portdep._core.text import day, printable
 from portdep.cli.answer import Answer
 from portdep.data.notes import notes_of
 from portdep.io.saving import has_labels, to_bytes
-from portdep.portfolio.result import Diversification
 from portdep.study.saving import settings_of
 from portdep.study.study import Study
 
@@ -84,7 +84,7 @@ def _plain_fields(result: Result) -> dict[str, object]:
         for name, value in values.items()
         if isinstance(value, str | int | float | list | tuple)
     }
-    if isinstance(result, Diversification):
+    if isinstance(result, portdep.Diversification):
         plain["whole_period"] = asdict(result.whole_period)
     return plain | {"set_aside": {str(name): why for name, why in result.set_aside.items()}}
 

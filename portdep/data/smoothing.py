@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from portdep._core.arrays import MIN_OVERLAP, Floats
 from portdep._core.text import listing
@@ -37,6 +36,8 @@ def _autocorrelations(values: Floats) -> Floats:
 
 def _p_value(series: "pd.Series[float]") -> float:
     """One-sided, for the autocorrelation of the ranks, which two wild rows cannot make large."""
+    from scipy.special import stdtr  # Slow to import, and most tables never need it.
+
     freedom = series.count() - 2
     rho = _autocorrelations(series.rank().to_numpy()[:, None])[0]
     return float(stdtr(freedom, -rho * np.sqrt(freedom / (1 - rho**2))))

@@ -22,7 +22,6 @@ from portdep.data.matrices import NEEDS_ROWS
 from portdep.data.names import matched
 from portdep.data.notes import Note, notes_of
 from portdep.io.files.options import Options
-from portdep.portfolio.benchmark import GivenBenchmark
 from portdep.portfolio.weights import Weights, fractions_of_capital
 from portdep.study.file import DATA_KEYS
 from portdep.study.inputs import (
@@ -49,6 +48,7 @@ from portdep.study.spec import NATIVE, Spec
 
 if TYPE_CHECKING:
     from portdep.io.files.matrix import MatrixFile
+    from portdep.portfolio.benchmark import GivenBenchmark
 
 T = TypeVar("T")
 
@@ -320,7 +320,7 @@ class Loader:
             ) from None
 
     @property
-    def benchmark(self) -> GivenBenchmark:
+    def benchmark(self) -> "GivenBenchmark":
         """The benchmark as the analyses take it: a name, returns or holdings."""
         given = self.spec.benchmark
         if isinstance(given, Names):
@@ -328,7 +328,7 @@ class Loader:
                 raise InputError("A benchmark is one asset, or a file of returns or of holdings.")
             return cast(str, given.names[0])
         if isinstance(given, ByAsset):
-            return cast(GivenBenchmark, given.given())
+            return cast("GivenBenchmark", given.given())
         if isinstance(given, InMemory):
             return given.data.returns
         return None if given is None else self._benchmark_file(given)

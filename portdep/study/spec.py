@@ -1,25 +1,23 @@
 """Every choice of a study. Arguments, command-line options and URLs all parse into a Spec."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from typing import Any
 
 import pandas as pd
 
+import portdep
 from portdep._core.errors import InputError
 from portdep._core.options import choose, whole_number
-from portdep.clustering.tree import LINKAGES
 from portdep.data.capital import check_nav
 from portdep.data.checks import MAX_ROWS
 from portdep.data.dataset import FEWEST_ROWS
 from portdep.data.frequency import FREQUENCIES
 from portdep.data.given import GivenMatrix
 from portdep.data.period import limits
-from portdep.denoising.methods import DENOISERS
 from portdep.dependence.measures import DEFAULT_MEASURE, measure_of
 from portdep.io.files.options import Options
-from portdep.portfolio.model import FORECAST, RISK_METHODS
 from portdep.study.inputs import (
     READING,
     ByAsset,
@@ -40,6 +38,7 @@ from portdep.study.limits import Limits
 from portdep.study.recording import record
 
 NATIVE = "native"  # As a frequency: the data's own, even where closing hours differ.
+FORECAST = "forecast"  # The default risk method. Its table, like two others, is slow to import.
 GROUP_BY = {"groups": "the groups found in the data", "sectors": "the sectors given"}
 _NO_LIMITS = Limits()
 
@@ -82,8 +81,8 @@ class Spec:
             whole_number(choices["n_obs"], "n_obs", FEWEST_ROWS, MAX_ROWS)
         measure_of(choices["measure"])
         for name, table in _NAMED_CHOICES.items():
-            if choices[name] is not None or _DEFAULTS[name] is not None:
-                choose(table, choices[name], name)
+            if not _is_default(name, choices[name]):
+                choose(table(), choices[name], name)
 
     def __getattribute__(self, name: str) -> Any:
         if name in _DEFAULTS:
@@ -210,13 +209,25 @@ class Spec:
 
 _DEFAULTS = {choice.name: choice.default for choice in fields(Spec)}
 ARGUMENTS = (*(name for name in _DEFAULTS if name != "reading"), "tickers", "currency", *READING)
-_NAMED_CHOICES: dict[str, Any] = {
-    "frequency": FREQUENCIES | {NATIVE: None},
-    "method": RISK_METHODS,
-    "group_by": GROUP_BY,
-    "linkage": LINKAGES,
-    "denoiser": DENOISERS,
+
+
+def _risk_methods() -> dict[str, None]:
+    from portdep.portfolio.model import RISK_METHODS
+
+    return RISK_METHODS
+
+
+_NAMED_CHOICES: dict[str, Callable[[], Mapping[str, Any]]] = {
+    "frequency": lambda: FREQUENCIES | {NATIVE: None},
+    "method": _risk_methods,
+    "group_by": lambda: GROUP_BY,
+    "linkage": lambda: portdep.LINKAGES,
+    "denoiser": lambda: portdep.DENOISERS,
 }
+
+
+def _is_default(name: str, value: object) -> bool:
+    return isinstance(value, str | None) and value == _DEFAULTS[name]
 
 
 def _measure(given: Any) -> str | OwnMeasure:

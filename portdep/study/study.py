@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from concurrent.futures import Executor
 from copy import copy
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -16,16 +16,18 @@ from portdep.clustering.partition import GROUP, Partition
 from portdep.data.dataset import Dataset
 from portdep.data.given import GivenMatrix
 from portdep.data.period import When
-from portdep.portfolio.grouping import Grouping
-from portdep.portfolio.model import FORECAST, RiskModel
-from portdep.study.clusters import named_clusters
 from portdep.study.file import FILE_NAME, read_spec, study_file
 from portdep.study.inputs import ByAsset, is_study_file
 from portdep.study.loading import Loader
 from portdep.study.memo import Memo
 from portdep.study.saving import write_spec
 from portdep.study.shelf import Shelf, shelved
-from portdep.study.spec import NATIVE, Spec
+from portdep.study.spec import FORECAST, NATIVE, Spec
+
+# The analyses are imported as they are asked for, so that a quick command starts quickly.
+if TYPE_CHECKING:
+    from portdep.portfolio.grouping import Grouping
+    from portdep.portfolio.model import RiskModel
 
 # By default a quarter of the assets stand in for all, up to as many as a sentence can name.
 _ASSETS_PER_REPRESENTATIVE = 4
@@ -262,6 +264,8 @@ class Study(Loader):
 
     def partition(self) -> Partition:
         """The labels of `cluster`, with their names and the word for them: group or cluster."""
+        from portdep.study.clusters import named_clusters
+
         is_plain = self.spec.linkage is not None or self.spec.n_clusters is not None
         found = None if is_plain else self.groups_if_any()
         if found is None:
@@ -410,8 +414,10 @@ class Study(Loader):
         return portdep.forecast(self.data, rng=self.spec.seed)
 
     @shelved
-    def risk_model(self) -> RiskModel:
+    def risk_model(self) -> "RiskModel":
         """The one covariance behind every figure of a book. No weight changes it."""
+        from portdep.portfolio.model import RiskModel
+
         return RiskModel.of(self._investable, self.benchmark, self.spec.method, self.spec.seed)
 
     @property
@@ -420,7 +426,7 @@ class Study(Loader):
         return {"weights": self.weights, "nav": self.spec.nav}
 
     @property
-    def _grouping(self) -> Grouping:
+    def _grouping(self) -> "Grouping":
         if self.spec.group_by == "groups":
             return self.groups_if_any() or {}
         if self.sectors is None:
