@@ -93,6 +93,9 @@ def test_tables_are_whole_and_sort_search_and_explain(browser, url, returns):
         expect(table).to_contain_text("100 rows")
         first = table.locator('.ag-row[row-index="0"]')
         heading = table.get_by_role("columnheader", name="Dependence")
+        expect(page.locator(".panel.running")).to_have_count(0)  # Nothing moves any more.
+        heading.scroll_into_view_if_needed()
+        page.wait_for_timeout(500)
         heading.hover()
         expect(page.locator(".ag-tooltip")).to_contain_text("1 is the strongest")
         heading.click()
@@ -151,7 +154,7 @@ def test_more_than_500_assets_are_mapped_and_listed(browser):
         names = plot.evaluate("plot => plot.layout.meta.names")
         hover = page.locator(".hoverlayer .hovertext").first.text_content()
         a, b = (name for name in names if name in hover)
-        assert f"{returns[a].corr(returns[b]):.2f}".replace("-", "−") in hover.replace("-", "−")
+        assert hover.replace("−", "-").endswith(f"{returns[a].corr(returns[b]):.0%}")
         open_view(page, "Data")
         expect(ready(page, "in-use")).to_contain_text("520 rows")
 

@@ -21,8 +21,7 @@ BOOK = {"A000": 0.5, "A001": 0.3, "A002": 0.2}
 DROP = """
     const dataTransfer = new DataTransfer();
     for (const [name, text] of Object.entries(arguments[0])) dataTransfer.items.add(new File([text], name));
-    const event = new Event("drop", {bubbles: true, cancelable: true});
-    document.querySelector("main").dispatchEvent(Object.assign(event, {dataTransfer}));
+    document.querySelector("main").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
 """
 
 
