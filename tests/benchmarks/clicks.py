@@ -51,7 +51,10 @@ def settled(page):
 def at_500(browser):
     returns = portdep.simulate_market(500, 2520).returns
     portdep.examine_pair(returns, "SIM001", "SIM002")
-    with serving(create_app(returns)) as url, visit(browser, f"{url}/?view=map&k=5") as page:
+    with (
+        serving(create_app(returns, store=False)) as url,
+        visit(browser, f"{url}/?view=map&k=5") as page,
+    ):
         settled(page)
         cut = page.get_by_label("Cut", exact=True)
         times = {

@@ -1,295 +1,327 @@
-"""Time every feature through the library, the command line and the dashboard, beside its fastest peer.
+"""Time every feature through the library, the command and the dashboard, small and large.
 
-python tests/benchmarks/everything.py [--budget SECONDS] [--only NAME ...]
+python tests/benchmarks/everything.py [--only PART ...] [--match TEXT] [--save FILE]
 
-Each library cell runs in a process of its own, for its peak memory, which needs Linux. A cell that is expected to take
-longer than the budget is left out, and shows that estimate in brackets. Peers that work pair by pair are timed on a
-few assets and scaled.
+Every cell is measured, on the clock, with all cores open to both sides. A dash marks what would
+take minutes and is not run. Both sides of a race get the same data: with late listings, or with no
+gaps where the quickest peer cannot take them.
 """
 
 import argparse
-import multiprocessing
-import os
-import subprocess
-import sys
 import tempfile
 import time
+import traceback
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations, product
+from functools import cached_property, partial
 from pathlib import Path
 
-import dcor
 import numpy as np
 import pandas as pd
+import peers
 from bahc import BAHC
-from hyppo.independence import Hsic
-from riskfolio.src import AuxFunctions
-from scipy import stats
+from interfaces import (
+    Tables,
+    command,
+    dashboard,
+    empty_cache,
+    machine,
+    new_page,
+    python,
+    short,
+    view_times,
+)
+from riskfolio.src.DBHT import PMFG_T2s
+from scipy.sparse.csgraph import minimum_spanning_tree
 from skfolio.cluster import HierarchicalClustering
-from skfolio.moments import DenoiseCovariance
+from skfolio.moments import DenoiseCovariance, GerberCovariance
 from skfolio.optimization import HierarchicalRiskParity
+from sklearn.covariance import ledoit_wolf
+from statsmodels.stats.diagnostic import acorr_ljungbox
 from statsmodels.tsa import stattools
 
 import portdep
 
-sys.path.append(str(Path(__file__).parents[1]))
-from browser import chromium, serving, visit
-
-ASSETS, ROWS = (20, 500, 5000), (250, 2500, 25_000)
+PARTS = ["library", "command", "dashboard"]
+NOT_RUN = "–"
 
 
-def each_pair(function):
-    def run(table):
-        for x, y in combinations(table.to_numpy().T, 2):
-            shared = ~np.isnan(x + y)
-            function(x[shared], y[shared])
+class Case:
+    """A simulated market, a book of half its assets, and their files. None of this is timed."""
 
-    return run
+    def __init__(self, n_assets, n_days, folder):
+        self.shape = n_assets, n_days
+        self.title = f"{n_assets:,} × {n_days:,}"
+        self.market = portdep.simulate_market(n_assets, n_days)
+        self.returns = self.market.returns
+        self.complete = portdep.simulate_market(n_assets, n_days, late_share=0).returns
+        self.pair = peers.two(self.complete)
+        held = self.returns.columns[::2].rename("ticker")
+        self.book = pd.Series(
+            np.random.default_rng(0).dirichlet([5] * len(held)), held, name="weight"
+        )
+        self.even = pd.Series(1 / len(held), held)
+        self.factors = list(self.returns.columns[1:6:2])
+        self.matrix = portdep.codependence(self.returns)
+        self.correlation = self.complete.corr()
+
+        self.folder = Path(tempfile.mkdtemp(dir=folder))
+        self.prices = self.folder / "prices.csv"
+        self.holdings = self.folder / "book.csv"
+        self.market.prices.round(4).to_csv(self.prices)
+        self.book.to_csv(self.holdings)
+        self.correlation.to_csv(self.folder / "matrix.csv")
+        study = 'version = 1\nprices = "prices.csv"\nweights = "book.csv"\n[limits]\nmax_volatility = 0.9\n'
+        (self.folder / "study.toml").write_text(study)
+
+    @cached_property
+    def few(self):
+        """As many days of a few assets, which compile the same kernels."""
+        return Case(10, self.shape[1], self.folder)
 
 
 @dataclass(frozen=True)
-class Feature:
-    """`growth` has the powers of assets and rows in its cost. `prepare` is not timed. `some` assets are given to the peer."""
+class Race:
+    """Two functions of a Case. `small_only` names the sides that are not run on the large one."""
 
-    run: Callable
-    growth: tuple[float, float] = (2, 1)
-    peer_name: str = "no peer"
+    ours: Callable
+    peer_name: str = ""
     peer: Callable | None = None
-    some: int | None = None
-    prepare: Callable = lambda table: table
-    takes_gaps: bool = False
+    small_only: tuple[str, ...] = ()
+    other_peer: Callable | None = None  # The quicker of the two counts.
+
+    @property
+    def peers(self):
+        return [peer for peer in (self.peer, self.other_peer) if peer]
 
 
-def measure(name, peer_name, peer, some):
-    return Feature(
-        lambda table: portdep.codependence(table, name),
-        (2, 1.1),
-        peer_name,
-        peer,
-        some,
-        takes_gaps=True,
+def with_gaps(ours, peer_name="", peer=None, small_only=()):
+    """A race between two functions of the returns."""
+    theirs = peer and (lambda case: peer(case.returns))
+    return Race(lambda case: ours(case.returns), peer_name, theirs, small_only)
+
+
+def no_gaps(ours, peer_name, peer, small_only=()):
+    return Race(
+        lambda case: ours(case.complete), peer_name, lambda case: peer(case.complete), small_only
     )
 
 
-def as_file(table):
-    path = Path(tempfile.gettempdir(), f"portdep-benchmark-{os.getppid()}.csv")
-    (1 + table).cumprod().round(4).to_csv(path)
-    return path
+def against_dcor(ours, job, small_only=()):
+    def by(method):
+        return lambda case: job(case.complete, covariances=method)
+
+    name = "dcor, best O(T log T) method"
+    return Race(ours, name, by(peers.by_trees), small_only, by(peers.by_merging))
 
 
-FEATURES = {
-    "read_prices": Feature(portdep.read_prices, (1, 1), "pandas", lambda path: pd.read_csv(path, index_col=0, parse_dates=True), prepare=as_file, takes_gaps=True),
-    "to_returns": Feature(portdep.to_returns, (1, 1), "pandas", pd.DataFrame.pct_change, prepare=lambda table: (1 + table).cumprod(), takes_gaps=True),
-    "angular": measure("angular", "pandas", pd.DataFrame.corr, 200),
-    "dcor": measure("dcor", "dcor", each_pair(lambda x, y: dcor.distance_correlation(x, y, method="mergesort")), 6),
-    "spearman": measure("spearman", "pandas", lambda table: table.corr("spearman"), 100),
-    "kendall": measure("kendall", "pandas", lambda table: table.corr("kendall"), 12),
-    "hsic": measure("hsic", "hyppo", each_pair(lambda x, y: Hsic().statistic(x[:, None], y[:, None])), 2),
-    "mutual_information": measure("mutual_information", "Riskfolio", lambda table: AuxFunctions.var_info_matrix(table.dropna()), 20),
-    "tail": measure("tail", "Riskfolio", lambda table: AuxFunctions.ltdi_matrix(table.dropna(), 0.1), 60),
-    "cluster": Feature(portdep.cluster, (2.2, 0), "skfolio", lambda matrix: HierarchicalClustering().fit(matrix.distance), prepare=portdep.codependence, takes_gaps=True),
-    "find_groups": Feature(portdep.find_groups, (2, 0.4)),
-    "denoise, clip": Feature(lambda table: portdep.denoise(table, "clip"), (2.4, 0.6), "skfolio", lambda table: DenoiseCovariance().fit(table)),
-    "denoise, bahc": Feature(lambda table: portdep.denoise(table, "bahc"), (2, 0.8), "bahc", lambda table: BAHC(table.to_numpy().T, method="no-neg").filter_matrix()),
-    "denoise": Feature(portdep.denoise, (2.2, 0.8)),
-    "stability": Feature(portdep.stability, (2.2, 1)),
-    "through_time": Feature(portdep.through_time, (1, 1)),
-    "diversification": Feature(portdep.diversification, (2, 0.6)),
-    "hrp_weights": Feature(lambda table: portdep.hrp_weights(table.cov(), portdep.cluster(portdep.codependence(table), n_clusters=1)), (2, 0.7), "skfolio", lambda table: HierarchicalRiskParity().fit(table)),
-    "independence_test": Feature(lambda table: portdep.independence_test(table.iloc[:, 0], table.iloc[:, 1], n_resamples=99), (0, 1), "dcor", lambda table: dcor.independence.distance_covariance_test(*table.to_numpy().T[:2], num_resamples=99)),
-    "pairwise_tests": Feature(portdep.pairwise_tests),
-    "nonlinear_pairs": Feature(portdep.nonlinear_pairs, (1.5, 1)),
-    "ccf": Feature(lambda table: portdep.ccf(table.iloc[:, 0], table.iloc[:, 1], 20), (0, 1), "statsmodels", lambda table: [stattools.ccf(a, b, nlags=21, alpha=0.05) for a, b in (table.to_numpy().T[:2], table.to_numpy().T[1::-1])]),
-    "lead_lag": Feature(portdep.lead_lag, (2, 1), "scipy", each_pair(lambda x, y: [stats.pearsonr(a[h:], b[:-h]) for h in range(1, 6) for a, b in ((x, y), (y, x))]), 5, takes_gaps=True),
+def of_book(analysis):
+    return Race(lambda case: analysis(case.returns, case.book))
+
+
+def measure(name):
+    return partial(portdep.codependence, measure=name)
+
+
+def denoiser(name):
+    return partial(portdep.denoise, method=name)
+
+
+def same_sign(x, y):
+    return np.mean(np.sign(x) * np.sign(y))
+
+
+def hrp(table):
+    tree = portdep.cluster(portdep.codependence(table), n_clusters=1)
+    return portdep.hrp_weights(table.cov(), tree)
+
+
+PEER = ("peer",)
+BOTH = ("ours", "peer")
+RACES = {
+    "read_prices": Race(lambda case: portdep.read_prices(case.prices), "pandas with pyarrow", lambda case: peers.read_table(case.prices)),
+    "read_holdings": Race(lambda case: portdep.read_holdings(case.holdings), "pandas with pyarrow", lambda case: peers.read_table(case.holdings)),
+    "read_matrix": Race(lambda case: portdep.read_matrix(case.folder / "matrix.csv"), "pandas with pyarrow", lambda case: peers.read_table(case.folder / "matrix.csv")),
+    "to_returns": Race(lambda case: portdep.to_returns(case.market.prices), "pandas, with no checks", lambda case: case.market.prices.pct_change()),
+    "from_matrix": Race(lambda case: portdep.from_matrix(case.correlation, n_obs=case.shape[1])),
+    "remove_market": with_gaps(portdep.remove_market),
+    "angular": with_gaps(portdep.codependence, "NumPy, masked products", peers.pearson_with_gaps),
+    "angular, no gaps": no_gaps(portdep.codependence, "NumPy", peers.pearson),
+    "spearman": with_gaps(measure("spearman"), "pandas", lambda table: table.corr("spearman")),
+    "spearman, no gaps": no_gaps(measure("spearman"), "SciPy and NumPy", peers.spearman),
+    "kendall": with_gaps(measure("kendall"), "pandas with SciPy", lambda table: table.corr("kendall"), PEER),
+    "dcor": with_gaps(measure("dcor")),
+    "dcor, no gaps": against_dcor(lambda case: portdep.codependence(case.complete, "dcor"), peers.distance_correlation, PEER),
+    "hsic, no gaps": no_gaps(measure("hsic"), "NumPy", peers.hsic, PEER),
+    "mutual_information, no gaps": no_gaps(measure("mutual_information"), "NumPy, same bins", peers.mutual_information),
+    "tail, no gaps": no_gaps(measure("tail"), "NumPy", peers.tail),
+    "gerber": with_gaps(measure("gerber")),
+    "gerber, no gaps": no_gaps(measure("gerber"), "skfolio", lambda table: GerberCovariance(nearest=False).fit(table)),
+    "a function of your own": with_gaps(measure(same_sign), "pandas", lambda table: table.corr(same_sign)),
+    "rolling_codependence, monthly, no gaps": no_gaps(partial(portdep.rolling_codependence, window=126, step=21), "NumPy", partial(peers.rolling, window=126, step=21)),
+    "cluster": Race(lambda case: portdep.cluster(case.matrix), "skfolio", lambda case: HierarchicalClustering().fit(case.matrix.distance)),
+    "spanning_tree": Race(lambda case: portdep.spanning_tree(case.matrix), "SciPy, edges only", lambda case: minimum_spanning_tree(case.matrix.distance.to_numpy())),
+    "planar_graph": Race(lambda case: portdep.planar_graph(case.matrix), "Riskfolio, edges only", lambda case: PMFG_T2s(2 - case.matrix.distance.to_numpy(), nargout=3)),
+    "find_groups": with_gaps(portdep.find_groups),
+    "spectrum": with_gaps(portdep.spectrum),
+    "denoise": with_gaps(portdep.denoise),
+    "denoise, clip, no gaps": no_gaps(denoiser("clip"), "skfolio", lambda table: DenoiseCovariance(nearest=False).fit(table)),
+    "denoise, ledoit_wolf, no gaps": no_gaps(denoiser("ledoit_wolf"), "scikit-learn", lambda table: ledoit_wolf(table / table.std())),
+    "denoise, bahc, no gaps": no_gaps(denoiser("bahc"), "bahc", lambda table: BAHC(table.to_numpy().T, method="no-neg").filter_matrix()),
+    "detone": Race(lambda case: portdep.detone(case.correlation), "NumPy", lambda case: peers.detone(case.correlation)),
+    "stability": with_gaps(portdep.stability),
+    "through_time (regimes)": with_gaps(portdep.through_time),
+    "forecast": with_gaps(portdep.forecast),
+    "track_record": of_book(portdep.track_record),
+    "diversification": of_book(portdep.diversification),
+    "exposures": Race(lambda case: portdep.exposures(case.returns, case.book, factors=case.factors)),
+    "replay": of_book(portdep.replay),
+    "what_if": Race(lambda case: portdep.what_if(case.returns, case.book, case.even)),
+    "add_or_drop (trades)": of_book(portdep.add_or_drop),
+    "allocation": of_book(portdep.allocation),
+    "hrp_weights, no gaps": no_gaps(hrp, "skfolio", lambda table: HierarchicalRiskParity().fit(table)),
+    "representatives": with_gaps(partial(portdep.representatives, k=5)),
+    "check": Race(lambda case: portdep.check(case.folder / "study.toml", record=False)),
+    "nonlinear_pairs": with_gaps(portdep.nonlinear_pairs),
+    "pairwise_tests": with_gaps(portdep.pairwise_tests, small_only=BOTH),
+    "lead_lag": with_gaps(portdep.lead_lag, "NumPy, not whitened", peers.lead_lag),
+    "examine_pair": Race(lambda case: portdep.examine_pair(case.returns, *case.returns.columns[:2])),
+    "independence_test, one pair": against_dcor(lambda case: portdep.independence_test(*case.pair), partial(peers.dcor_test, n_resamples=999)),
+    "independence_test, hsic, 99 shifts": Race(lambda case: portdep.independence_test(*case.pair, "hsic", 99), "NumPy", lambda case: peers.hsic_test(case.complete, 99)),
+    "mutual_independence_test, 5 series": Race(lambda case: portdep.mutual_independence_test(case.complete.iloc[:, :5])),
+    "ccf, one pair": Race(lambda case: portdep.ccf(*case.pair, 20), "statsmodels, classical band", lambda case: peers.ccf(case.complete, 20)),
+    "acf, one series": Race(lambda case: portdep.acf(case.pair[0], 20), "statsmodels, classical band", lambda case: stattools.acf(case.pair[0], nlags=20, alpha=0.05)),
+    "whiteness_test, one series": Race(lambda case: portdep.whiteness_test(case.pair[0]), "statsmodels, Ljung-Box only", lambda case: acorr_ljungbox(case.pair[0], [10])),
+    "stationarity_test, one series": Race(lambda case: portdep.stationarity_test(case.pair[0]), "statsmodels", lambda case: (stattools.adfuller(case.pair[0]), stattools.kpss(case.pair[0]))),
 }  # fmt: skip
-SQUARE_IN_ROWS = {"hsic", "independence_test"}  # Their peers need T × T matrices.
+
+BOOK = "prices.csv --weights book.csv"
+COMMANDS = [
+    "returns prices.csv",
+    "matrix prices.csv",
+    "matrix prices.csv --measure dcor",
+    "matrix prices.csv --measure gerber",
+    "graph prices.csv --planar",
+    "rolling prices.csv --window 126 --step 252",
+    "cluster prices.csv",
+    "spectrum prices.csv",
+    "denoise prices.csv --detone 1",
+    "denoise matrix.csv --n-obs 1000",
+    "stability prices.csv",
+    "changes prices.csv",
+    f"forecast {BOOK}",
+    f"diversify {BOOK}",
+    f"diversify {BOOK} --show trades",
+    f"diversify {BOOK} --what-if book.csv",
+    f"exposures {BOOK} --factors FACTORS",
+    f"stress {BOOK}",
+    "pair prices.csv",
+    "lags prices.csv",
+    "check study.toml --no-record",
+    f"report {BOOK}",
+]
 
 
-def market(n_assets, n_rows, ragged):
-    return portdep.simulate_market(
-        n_assets, n_rows, late_share=0.2 * ragged, rng=n_assets + n_rows
-    ).returns
-
-
-def timed(function, *arguments):
-    """Wall-clock seconds: the best of up to five calls, within about half a second."""
+def timed(function, case):
+    """The best of up to seven calls, within about a third of a second."""
     times = []
-    while len(times) < 5 and sum(times) < 0.5:
-        start = time.perf_counter()
-        function(*arguments)
-        times.append(time.perf_counter() - start)
+    while len(times) < 7 and sum(times) < 0.3:
+        with empty_cache():
+            start = time.perf_counter()
+            function(case)
+            times.append(time.perf_counter() - start)
     return min(times)
 
 
-def ours(name, n_assets, n_rows, ragged):
-    data = FEATURES[name].prepare(market(n_assets, n_rows, ragged))
-    Path("/proc/self/clear_refs").write_text("5")  # Linux: start counting the peak from here.
-    before = peak()
-    return timed(FEATURES[name].run, data), peak() - before
+def or_failed(cells, n_cells, *arguments):
+    """One fault should not cost the rest of a long run."""
+    try:
+        return cells(*arguments)
+    except Exception:
+        traceback.print_exc()
+        return ["failed"] * n_cells
 
 
-def peak():
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+def race_cells(race, case, left_out):
+    if "ours" in left_out:
+        return [NOT_RUN, "", ""]
+    with empty_cache():
+        race.ours(case.few)
+    ours = timed(race.ours, case)
+    if race.peer is None:
+        return [short(ours), "", ""]
+    if "peer" in left_out:
+        return [short(ours), NOT_RUN, ""]
+    theirs = min(timed(peer, case) for peer in race.peers)
+    ratio = theirs / ours
+    return [short(ours), short(theirs), f"{ratio:.2g}×" if ratio < 9.95 else f"{ratio:,.0f}×"]
 
 
-def theirs(name, n_assets, n_rows, ragged):
-    feature = FEATURES[name]
-    used = min(feature.some or n_assets, n_assets)
-    seconds = timed(feature.peer, feature.prepare(market(used, n_rows, ragged)))
-    return seconds * n_assets * (n_assets - 1) / (used * (used - 1))
-
-
-def apart(function, *arguments, limit):
-    """A result from a forked process, or None if it fails or takes too long."""
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        try:
-            return pool.apply_async(function, arguments).get(limit)
-        except (multiprocessing.TimeoutError, portdep.InputError):
-            return None
-
-
-def short(seconds):
-    return (
-        f"{seconds * 1000:.2g} ms"
-        if seconds < 0.0995
-        else f"{seconds:.2g} s"
-        if seconds < 99.5
-        else f"{seconds:,.0f} s"
+def library(tables, small, large, match):
+    caption = "The library, by assets × days. A ratio above 1× means that portdep is faster."
+    tables.start(
+        caption, "Feature", "Peer", small.title, "Peer", "Ratio", large.title, "Peer", "Ratio"
     )
+    for name, race in RACES.items():
+        if match not in name:
+            continue
+        for peer in race.peers:
+            or_failed(peer, 0, small.few)  # A peer may compile too.
+        cells = or_failed(race_cells, 3, race, small, ())
+        cells += or_failed(race_cells, 3, race, large, race.small_only)
+        tables.row(name, race.peer_name, *cells)
 
 
-def library_row(name, ragged, budget):
-    feature, cells, measured = FEATURES[name], [], {}
-    for n, t in product(ASSETS, ROWS):
-        guesses = [
-            s * (n / a) ** feature.growth[0] * (t / b) ** feature.growth[1]
-            for (a, b), s in measured.items()
-            if a <= n and b <= t
-        ]
-        if (n > 20 and not feature.growth[0]) or (t > 250 and not feature.growth[1]):
-            cells.append("")
-        elif (n * t > 2e7 and budget < 120) or (
-            guesses and (n == 5000 or t > 250) and min(guesses) > budget
-        ):
-            cells.append(f"({short(min(guesses))})")
-        elif (result := apart(ours, name, n, t, ragged, limit=2 * budget + 10)) is None:
-            cells.append(f"(over {2 * budget:.0f} s)")
-            measured[n, t] = 2 * budget
-        else:
-            measured[n, t] = result[0]
-            comparable = (
-                feature.peer
-                and (feature.takes_gaps or not ragged)
-                and (t < 25_000 or name not in SQUARE_IN_ROWS)
-            )
-            peer = (
-                apart(theirs, name, n, t, ragged, limit=budget)
-                if comparable and (feature.some or n < 5000 or feature.growth[0] < 2)
-                else None
-            )
-            ratio = (
-                f", **{peer / result[0]:,.{1 if peer < 10 * result[0] else 0}f}×**" if peer else ""
-            )
-            cells.append(f"{short(result[0])}, {result[1]:,.0f} MB{ratio}")
-    return f"| {name} | {feature.peer_name} | " + " | ".join(cells) + " |"
+def command_cells(line, case):
+    words = line.replace("FACTORS", ",".join(case.factors)).split()
+    with empty_cache():
+        return [short(command(*words, folder=case.folder).clock)]
 
 
-def library(names, budget):
-    for name, table in product(names, [market(8, 250, ragged) for ragged in (True, False)]):
-        FEATURES[name].run(
-            FEATURES[name].prepare(table)
-        )  # Loads the compiled kernels once, before any fork.
-    for name in names:
-        if FEATURES[name].peer:
-            FEATURES[name].peer(FEATURES[name].prepare(market(8, 250, False)))
-    for rows in ROWS:
-        portdep.codependence(market(8, rows, True), "dcor")
-    for ragged in (False, True):
-        print(
-            f"\n| {'Ragged' if ragged else 'Complete'} | Peer | "
-            + " | ".join(f"{n:,} × {t:,}" for n, t in product(ASSETS, ROWS))
-            + " |"
-        )
-        print("|---" * 11 + "|")
-        for name in names:
-            print(library_row(name, ragged, budget), flush=True)
-
-
-def command_line(sizes):
-    def run(*arguments):
-        subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, check=True)
-
-    print(
-        f"\n`portdep --help`: {short(timed(run, '-m', 'portdep', '--help'))}. `import pandas`: {short(timed(run, '-c', 'import pandas'))}."
+def commands(tables, cases, match):
+    helping = min(command("--help").clock for _ in range(3))
+    importing = min(python("-c", "import pandas").clock for _ in range(3))
+    caption = (
+        "Each command once, with no saved results. "
+        f"`portdep --help` takes {short(helping)}, and `import pandas` {short(importing)}."
     )
-    commands = [
-        "returns",
-        "matrix",
-        "matrix --measure dcor",
-        "cluster",
-        "stability",
-        "diversify",
-        "lags",
-        "report",
-    ]
-    print("\n| Command | " + " | ".join(commands) + " |\n" + "|---" * (len(commands) + 1) + "|")
-    for n, t in sizes:
-        path = as_file(market(n, t, True))
-        times = [
-            timed(run, "-m", "portdep", *command.split(), path, "-o", os.devnull)
-            for command in commands
-        ]
-        print(f"| {n:,} × {t:,} | " + " | ".join(map(short, times)) + " |", flush=True)
-    path.unlink()
+    tables.start(caption, "Command", *(case.title for case in cases))
+    for line in COMMANDS:
+        if match in line:
+            tables.row(f"`{line}`", *(or_failed(command_cells, 1, line, case)[0] for case in cases))
 
 
-def dashboard(sizes):
-    from portdep_dashboard import create_app
+def views(tables, cases):
     from portdep_dashboard.views import VIEWS
 
-    views = VIEWS[:-1]
-    print(
-        "\n| View | "
-        + " | ".join(view.title for view in views)
-        + " |\n"
-        + "|---" * (len(views) + 1)
-        + "|"
-    )
-    with chromium() as browser:
-        for n, t in sizes:
-            with (
-                serving(create_app(market(n, t, True))) as url,
-                visit(browser, f"{url}/?view=data") as page,
-            ):
-                times = []
-                for view in views:
-                    start = time.perf_counter()
-                    page.locator(f"nav .to-{view.name}").click()
-                    filled = f"() => document.querySelector('main.{view.name}') && !document.querySelector('.panel.running')"
-                    page.wait_for_function(filled, timeout=0)
-                    times.append(time.perf_counter() - start)
-            print(f"| {n:,} × {t:,} | " + " | ".join(map(short, times)) + " |", flush=True)
+    caption = "The dashboard: a browser's time to fill each view, visited in this order."
+    tables.start(caption, "Assets × days", *(view.title for view in VIEWS))
+    for case in cases:
+        with new_page() as page, dashboard(case.prices, case.holdings) as url:
+            tables.row(case.title, *(took for _, took in view_times(page, url)))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--match", default="", help="Only features and commands with this text.")
+    parser.add_argument("--small", type=int, nargs=2, default=[30, 1000], help="Assets and days.")
+    parser.add_argument("--large", type=int, nargs=2, default=[500, 2500])
+    parser.add_argument("--save", type=Path)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    tables = Tables(options.save)
+    tables.line(f"{machine()}. Simulated returns, with a tenth of the assets listed late.")
+    with tempfile.TemporaryDirectory() as folder:
+        cases = [Case(*shape, folder) for shape in (options.small, options.large)]
+        if "library" in options.only:
+            library(tables, *cases, options.match)
+        if "command" in options.only:
+            commands(tables, cases, options.match)
+        if "dashboard" in options.only:
+            views(tables, cases)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--budget", type=float, default=120)
-    parser.add_argument(
-        "--only",
-        nargs="+",
-        choices=[*FEATURES, "cli", "dashboard"],
-        default=[*FEATURES, "cli", "dashboard"],
-    )
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    if features := [name for name in options.only if name in FEATURES]:
-        library(features, options.budget)
-    interfaces = [(20, 250), (20, 2500), (500, 2500)] + [(20, 25_000), (500, 250)] * (
-        options.budget >= 120
-    )
-    if "cli" in options.only:
-        command_line(interfaces)
-    if "dashboard" in options.only:
-        dashboard(interfaces)
+    main()
