@@ -33,12 +33,14 @@ LEAST_SHARE = 0.01  # Smaller steps are added up.
 
 
 def compile_kernels(prices, folder):
-    """A report on a few assets of the same length, some with gaps, leaves nothing to compile."""
+    """A few assets of the same length, some with gaps, leave nothing to compile."""
     by_length = prices.count().sort_values(kind="stable").index
     few = by_length[:: max(len(by_length) // 12, 1)]
     prices[few].to_csv(folder / "few.csv")
     with empty_cache():
-        portdep.write_report(portdep.Study(folder / "few.csv"), folder / "few.html")
+        study = portdep.Study(folder / "few.csv")
+        portdep.write_report(study, folder / "few.html")
+        study.examine_pair()
 
 
 def report(tables, title, path, folder, corr):
@@ -53,7 +55,7 @@ def report(tables, title, path, folder, corr):
 def step_times(path, folder):
     """The processor time of each of a Study's steps, without that of the steps that it calls."""
     times = Counter()
-    running = ["Figures and page"]
+    running = ["Outside any step"]
     last = time.process_time()
     real_get = Memo.get
 
@@ -67,7 +69,7 @@ def step_times(path, folder):
         if threading.current_thread() is not threading.main_thread():
             return real_get(memo, step, *arguments, **options)
         charge()
-        running.append(getattr(step, "__name__", str(step)))
+        running.append(getattr(step, "__name__", str(step)).lstrip("_"))
         try:
             return real_get(memo, step, *arguments, **options)
         finally:
