@@ -313,3 +313,12 @@ def test_steadying_keeps_gaps_and_ties_and_ignores_units():
 def test_an_outsider_joins_the_group_that_it_follows_best(sample):
     labels = find_groups(sample, n_resamples=10).labels
     assert labels["UNH"] == labels["JNJ"] != labels["WMT"]
+
+
+def test_groups_are_found_by_an_alias_and_by_a_function():
+    def correlation(x, y):
+        return np.corrcoef(x, y)[0, 1]
+
+    table, truth = builders.planted([3, 3], 300, within=0.6)
+    for measure in ("pearson", correlation):
+        assert adjusted_rand_score(truth, find_groups(table, measure, n_resamples=10).labels) == 1

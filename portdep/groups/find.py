@@ -9,14 +9,14 @@ import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats, Ints, Seed, seed_of
 from portdep._core.errors import InputError
-from portdep._core.options import choose, probability, whole_number
+from portdep._core.options import probability, whole_number
 from portdep._core.parallel import single_blas, spread
 from portdep._stats.resampling import MAX_RESAMPLES, batch_sizes
 from portdep.data.checks import name_order, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.names import matched
 from portdep.data.ragged import full_matrix
-from portdep.dependence.measures import MEASURES
+from portdep.dependence.measures import MeasureLike, measure_of
 from portdep.groups.evidence import (
     Bootstrap,
     confidence_and_strength,
@@ -55,7 +55,7 @@ def _has_groups(labels: Ints) -> bool:
 
 def find_groups(
     returns: Returns,
-    measure: str = "angular",
+    measure: MeasureLike = "angular",
     *,
     sectors: "pd.Series[str] | Mapping[Any, str] | None" = None,
     level: float = 0.05,
@@ -70,8 +70,8 @@ def find_groups(
     returns : DataFrame, ndarray or Dataset
         A row per date and a column per asset. Each pair is measured on its own overlap, and an
         asset whose history is too short to choose between groups is set aside.
-    measure : str
-        A key of `MEASURES`.
+    measure : str or callable
+        A key of `MEASURES`, or a function of two arrays that gives their dependence.
     sectors : Series or mapping, optional
         Each asset's sector. Used only to name groups and to find `Groups.misfits`.
     level : float
@@ -97,7 +97,7 @@ def find_groups(
     'Energy'
     """
     data = Dataset.of(returns)
-    record = choose(MEASURES, measure, "measure")
+    record = measure_of(measure)
     probability(level, "level")
     whole_number(n_resamples, "n_resamples", _BATCHES, MAX_RESAMPLES)
     if len(data.returns) < MIN_OVERLAP:
@@ -124,7 +124,7 @@ def find_groups(
         shared_rows = rows_in_common(values)
         sample_sizes = effective_sample_sizes(values, shared_rows)
         apart, split_pvalue = first_factor_split(similarity, sample_sizes)
-        factor_pvalue = second_factor_pvalue(table[assets].to_numpy(), measure, random, executor)
+        factor_pvalue = second_factor_pvalue(table[assets].to_numpy(), record.key, random, executor)
         pvalue = min(1.0, factor_pvalue / (1 - _SPLIT_SHARE), split_pvalue / _SPLIT_SHARE)
 
         labels = np.zeros(len(assets), int)
@@ -170,7 +170,7 @@ def find_groups(
         strength=pd.Series(strength, assets, name="strength")[given_order],
         misfits=misfiled[misfiled.index.isin(assets)],
         replicas=replicas[:, assets.get_indexer(given_order)],
-        measure=measure,
+        measure=record.key,
         level=level,
         too_short=list(data.assets[data.assets.isin([*unplaced, *unknown, *few_rows])]),
         set_aside=unusable | unknown | unplaced,

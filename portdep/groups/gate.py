@@ -13,7 +13,7 @@ from portdep._stats.moments import correlation_of, standardise, standardise_gapp
 from portdep._stats.pvalues import as_extreme, resampling_pvalue
 from portdep._stats.resampling import batch_sizes
 from portdep._stats.scaling import calmed, day_sizes
-from portdep.dependence.measures import MEASURES
+from portdep.dependence.measures import MEASURES, MeasureLike
 from portdep.dependence.pearson import Pearson
 from portdep.dependence.tiles import dense
 from portdep.groups.factor import OneFactor, one_factor
@@ -77,7 +77,7 @@ def first_factor_split(similarity: Floats, sample_sizes: Floats) -> tuple[Bools,
     return apart, float(np.exp(min(log_pvalue, 0)))
 
 
-def _residual_eigenvalue(values: Floats, measure: str) -> float:
+def _residual_eigenvalue(values: Floats, measure: MeasureLike) -> float:
     """The test's statistic: the largest eigenvalue of what one factor leaves of the similarity."""
     record = MEASURES[measure]
     if record.statistic is Pearson:
@@ -111,7 +111,7 @@ def _without_stale_prices(values: Floats) -> Floats:
     return moved
 
 
-def _excesses(model: OneFactor, measure: str, seed: int, count: int) -> list[float]:
+def _excesses(model: OneFactor, measure: MeasureLike, seed: int, count: int) -> list[float]:
     """By how much the statistic of each surrogate exceeds that of the data.
 
     Surrogates share the factor and each day's volatility, and nothing else. In the data and in the
@@ -140,7 +140,7 @@ def _excesses(model: OneFactor, measure: str, seed: int, count: int) -> list[flo
     return excesses
 
 
-def _sampled(values: Floats, measure: str, rng: np.random.Generator) -> Floats:
+def _sampled(values: Floats, measure: MeasureLike, rng: np.random.Generator) -> Floats:
     """As many assets and rows as the test can afford, without stale prices."""
     is_pearson = MEASURES[measure].statistic is Pearson
     most_assets = _MOST_ASSETS_PEARSON if is_pearson else _MOST_ASSETS_OTHERWISE
@@ -156,7 +156,7 @@ def _sampled(values: Floats, measure: str, rng: np.random.Generator) -> Floats:
 
 
 def second_factor_pvalue(
-    values: Floats, measure: str, rng: np.random.Generator, executor: Executor | None
+    values: Floats, measure: MeasureLike, rng: np.random.Generator, executor: Executor | None
 ) -> float:
     """Test returns, which may have gaps, for structure beyond one factor."""
     values = _sampled(values, measure, rng)

@@ -9,6 +9,7 @@ from portdep._core.arrays import Ints
 from portdep._core.results import Result
 from portdep._core.text import count, listing, p_text
 from portdep.data.checks import name_order
+from portdep.dependence.measures import MeasureLike
 from portdep.groups.gate import FEWEST_TESTABLE
 from portdep.groups.sectors import NAMING_MEMBERS
 
@@ -38,8 +39,8 @@ class Groups(Result):
         With sectors known, the assets that trade with another sector than their own.
     replicas : ndarray
         The labels in each resample.
-    measure : str
-        The key of `MEASURES` that the groups were found by.
+    measure : str or callable
+        The key of `MEASURES`, or the function, that the groups were found by.
     level : float
         There are groups if, and only if, `pvalue` is at most this.
     too_short : list
@@ -54,7 +55,7 @@ class Groups(Result):
     strength: "pd.Series[float]"
     misfits: pd.DataFrame
     replicas: Ints
-    measure: str
+    measure: MeasureLike
     level: float
     too_short: list[Hashable] = field(default_factory=list)
 
