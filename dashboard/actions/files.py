@@ -154,6 +154,8 @@ def _use(request: Request, role: str, files: Sequence[Location], go: dict[str, s
     said = f"Using {file_name(files[0])} as the {ROLES[role].lower()}."
     if role == "weights":
         return said + _use_book(request, files[0])
+    if role == "sectors" and not request.text("role"):
+        said += " No weights could be read from it. If it is a book, add it as Holdings under Data."
     if role in _NAMED_IN_THE_URL:
         go[role] = ""
     request.save(lambda work: work.choosing(**{role: files[0]}))
