@@ -7,6 +7,7 @@ from portdep import InputError, Study, denoise, diversification, spectrum, stabi
 from portdep.data.dataset import Dataset
 from portdep.data.ragged import full_block
 from portdep.denoising.attach import regressions
+from portdep.sections import before_and_after
 
 ANALYSES = [spectrum, lambda x: stability(x, "clip"), lambda x: through_time(x, n_resamples=20)]
 
@@ -155,7 +156,8 @@ def test_one_gap_barely_moves_the_spectrum():
 def test_the_latest_matrix_has_every_asset_of_its_rows():
     table = builders.returns(200, 6)
     table.iloc[:-30, 0] = table.iloc[:-70, 1] = table.iloc[-90:, 2] = np.nan
-    _, raw, denoised = Study(table).latest_window()
+    denoised = before_and_after(Study(table)).blocks[-1].frame
+    raw = before_and_after(Study(table, denoiser="sample")).blocks[-1].frame
     assert denoised.columns.equals(table.columns.drop("A002"))
     complete = table.tail(64).dropna(axis=1)
     pd.testing.assert_frame_equal(raw.loc[complete.columns, complete.columns], complete.corr())

@@ -181,6 +181,12 @@ def test_no_other_pair_stands_in_for_an_asset_without_data(chosen):
         sections.pair(Study(returns, start=returns.index[120]), *chosen)
 
 
+def test_the_table_of_groups_lists_every_member():
+    returns = builders.planted([15, 15], 200)[0]
+    members = table(sections.groups(Study(returns)), "Groups").frame["members"]
+    assert sorted(", ".join(members).split(", ")) == sorted(returns)
+
+
 def test_a_lead_has_one_value_wherever_it_is_shown():
     random = np.random.default_rng(0)
     returns = builders.returns(400, 2).set_axis(["A", "B"], axis=1)

@@ -9,6 +9,7 @@ from portdep.figures.maps import group_matrix, matrices, tree_map
 from portdep.figures.network import network
 from portdep.figures.portfolio import risk_shares, track_record
 from portdep.figures.regimes import kl_through_time
+from portdep.figures.risk import risk_before_and_after, risk_picture
 from portdep.figures.series import correlogram, coverage, lag_plots, rolling, scatter
 from portdep.figures.style import CONFIG, zoom_script
 
@@ -22,6 +23,8 @@ __all__ = [
     "lag_plots",
     "matrices",
     "network",
+    "risk_before_and_after",
+    "risk_picture",
     "risk_shares",
     "rolling",
     "scatter",

@@ -14,7 +14,6 @@ from portdep.groups.gate import FEWEST_TESTABLE
 from portdep.groups.sectors import NAMING_MEMBERS
 
 STABLE = 0.75  # A group of three that gains a stranger in every resample just reaches this.
-_MEMBERS_LISTED = 12  # About one line of a table.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -120,7 +119,7 @@ class Groups(Result):
             "name": self.names,
             "size": members.size(),
             "confidence": self.confidence,
-            "members": members.agg(lambda names: listing(names, _MEMBERS_LISTED)),
+            "members": members.agg(lambda names: ", ".join(map(str, names))),
         }
         return pd.DataFrame(columns).rename_axis("group")
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from portdep import figures
 from portdep._core.errors import InputError
-from portdep._core.text import listing
 from portdep.clustering.leaves import Spans
 from portdep.clustering.network import Network
 from portdep.clustering.partition import CLUSTER, Partition
@@ -19,7 +18,6 @@ from portdep.figures.maps import MOST_GROUPS, group_means, largest_groups
 from portdep.sections.blocks import Chart, Section, Table
 from portdep.study.study import Study
 
-_MEMBERS_LISTED = 12  # About one line of a table.
 _NAME_LETTERS = 48  # In a sentence: a sector and three tickers, but not three funds.
 _NEIGHBOURS = 12  # On each side of an asset that is looked up: all of their names then fit.
 
@@ -88,7 +86,7 @@ def _clusters(tree: Tree, partition: Partition) -> Section:
     columns = {
         "name": partition.names,
         "size": members.size(),
-        "members": members.agg(lambda names: listing(names, _MEMBERS_LISTED)),
+        "members": members.agg(lambda names: ", ".join(map(str, names))),
     }
     table = pd.DataFrame(columns).rename_axis(CLUSTER)
     table = table.sort_values("size", ascending=False, kind="stable")

@@ -352,6 +352,8 @@ class Study(Loader):
         matrix = self.codependence()
         if asset in matrix.distance:
             return asset, matrix.distance[asset].drop(asset).fillna(1).idxmin()
+        if asset is not None:
+            raise InputError(f"{asset} is not among the assets that have returns in this period.")
         closest = matrix.closest_pairs(1)
         if closest.empty:
             raise InputError(matrix.summary)
@@ -386,16 +388,6 @@ class Study(Loader):
         """The denoised correlation or covariance, without its first principal components."""
         matrix = self.denoise_covariance() if covariance else self.denoise()
         return portdep.detone(matrix, **options)
-
-    @shelved
-    def latest_window(self) -> tuple[str, pd.DataFrame, pd.DataFrame]:
-        """The chosen or winning denoiser, and the matrix of the latest rows before and after it."""
-        verdict = self.stability()
-        method = self.spec.denoiser or str(verdict.best)
-        dates = verdict.coverage.dates[-verdict.window :]
-        window = Dataset(self.data.returns.loc[dates], [])
-        raw = portdep.denoise(window, "sample")
-        return method, raw, portdep.denoise(window, method, rng=self.spec.seed)
 
     def through_time(self, **options: Any) -> "portdep.Changes":
         """The regimes, with the book's figures if there is one, and explained by the groups."""
