@@ -26,17 +26,24 @@ class Moves:
     series: Floats
 
     @cached_property
+    def volatilities(self) -> Floats:
+        """Standard deviations. Taking off the first value makes a constant's exactly zero."""
+        deviations = self.series - self.series[:, :1]
+        deviations -= deviations.mean(axis=1, keepdims=True)
+        return np.asarray(np.sqrt(np.vecdot(deviations, deviations) / deviations.shape[1]))
+
+    @cached_property
     def directions(self) -> Floats:
         """1, −1 or 0 for up, down or neutral. Single precision counts days exactly."""
-        thresholds = _THRESHOLD * self.series.std(axis=1, keepdims=True)
+        thresholds = _THRESHOLD * self.volatilities[:, None]
         is_up = self.series >= thresholds
         is_down = self.series <= -thresholds
-        return np.asarray(np.subtract(is_up, is_down, dtype=np.float32))
+        return (is_up.view(np.int8) - is_down.view(np.int8)).astype(np.float32)
 
     @cached_property
     def neutral(self) -> Floats:
         """1 on the days that are neither up nor down."""
-        return 1 - np.abs(self.directions)
+        return np.asarray(self.directions == 0, np.float32)
 
     @cached_property
     def deviations(self) -> Floats:
@@ -48,7 +55,7 @@ def _complete_tile(x: Moves, y: Moves, n: Floats) -> Floats:
     net_agreements = x.directions @ y.directions.T
     both_neutral = x.neutral @ y.neutral.T
     values = net_agreements / (n - both_neutral)
-    both_vary = np.outer(np.ptp(x.series, axis=1) > 0, np.ptp(y.series, axis=1) > 0)
+    both_vary = np.outer(x.volatilities > 0, y.volatilities > 0)
     return np.where(both_vary, values, np.nan)
 
 
