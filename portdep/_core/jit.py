@@ -1,5 +1,6 @@
 """The one way in which portdep compiles a function."""
 
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -48,14 +49,17 @@ class _Cache(FunctionCache):
             super().save_overload(*result)
 
 
+def _is_ours(event: Any) -> bool:
+    return bool(event.data["dispatcher"].py_func.__module__.startswith("portdep."))
+
+
 class _Announcer(Listener):
     """Say once why the first call after installing is slow."""
 
     said = False
 
     def on_start(self, event: Any) -> None:
-        module = event.data["dispatcher"].py_func.__module__
-        if not self.said and module.startswith("portdep."):
+        if not self.said and _is_ours(event):
             self.said = True
             logger = logging.getLogger("portdep")
             logger.warning("Compiling kernels for this machine. Later runs will not need to.")
@@ -64,7 +68,28 @@ class _Announcer(Listener):
         """There is nothing to add."""
 
 
+class _CollectorPause(Listener):
+    """Compiling makes so many objects that looking for garbage among them took an eighth of it.
+
+    Compilations nest, and numba's lock keeps those of other threads apart.
+    """
+
+    def __init__(self) -> None:
+        self._paused: list[bool] = []
+
+    def on_start(self, event: Any) -> None:
+        pause = gc.isenabled() and _is_ours(event)
+        self._paused.append(pause)
+        if pause:
+            gc.disable()
+
+    def on_end(self, event: Any) -> None:
+        if self._paused and self._paused.pop():
+            gc.enable()
+
+
 register("numba:compile", _Announcer())
+register("numba:compile", _CollectorPause())
 
 
 def kernel(function: F) -> F:

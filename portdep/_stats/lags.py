@@ -77,7 +77,7 @@ def _screen(scores: Floats, gaps: GapPatterns, lag: int, level: float) -> tuple[
     least_t = np.float32(-NormalDist().inv_cdf(level / 2) - _ROUNDING_OF_T)
     places = np.flatnonzero(tested & (sums >= least_t * errors))
     t = sums.take(places) / errors.take(places).astype(float)
-    return np.count_nonzero(tested), places, _two_sided(t + _ROUNDING_OF_T)
+    return int(np.count_nonzero(tested)), places, _two_sided(t + _ROUNDING_OF_T)
 
 
 def _measure(residuals: Floats, lag: int, places: Ints) -> pd.DataFrame:

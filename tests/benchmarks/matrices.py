@@ -1,9 +1,11 @@
 """Race the matrices against dcor, pandas and skfolio: python tests/benchmarks/matrices.py."""
 
+import platform
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import dcor
 import numpy as np
@@ -12,21 +14,40 @@ from skfolio.moments import GerberCovariance
 from timing import one_factor, seconds
 
 from portdep import codependence
+from portdep.dependence.simd import WIDTH
 
 ASSETS = 300
 PAIRS = ASSETS * (ASSETS - 1) // 2
 
 
+def processor():
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    return names[0] if names else platform.processor()
+
+
 def dcor_per_pair(values):
-    """The quickest of the package's ways to a distance correlation."""
+    """The quickest of the package's ways. A matrix needs only one covariance a pair."""
     x, y = np.ascontiguousarray(values.T[:8]), np.ascontiguousarray(values.T[8:16])
-    calls = [partial(dcor.rowwise, dcor.distance_correlation, x, y)] + [
-        lambda method=method: [
-            dcor.distance_correlation(a, b, method=method) for a, b in zip(x, y, strict=True)
-        ]
-        for method in ("mergesort", "avl")
-    ]
+
+    def in_a_loop(function, method):
+        return [function(a, b, method=method) for a, b in zip(x, y, strict=True)]
+
+    calls = [partial(dcor.rowwise, dcor.distance_covariance_sqr, x, y)]
+    for function in (dcor.distance_correlation, dcor.distance_covariance_sqr):
+        calls += [partial(in_a_loop, function, method) for method in ("mergesort", "avl")]
     return min(seconds(call) for call in calls) / len(x)
+
+
+def hsic_with_gaps():
+    print("| HSIC, assets × days | Complete, s | With 2% gaps, s | Ratio |")
+    for assets, days in [(100, 250), (20, 1000), (100, 1000), (50, 2520)]:
+        complete, gapped = (
+            seconds(partial(codependence, one_factor(days, assets, gaps), "hsic"), repeats=2)
+            for gaps in (0, 0.02)
+        )
+        print(f"| {assets} × {days:,} | {complete:.3f} | {gapped:.3f} | {gapped / complete:.1f}× |")
 
 
 def race_gerber():
@@ -43,7 +64,9 @@ def race_gerber():
 
 
 def main():
+    print(f"{processor()}, with vectors of {WIDTH} doubles")
     race_gerber()
+    hsic_with_gaps()
     one, two = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
     print(
         "| Days | dcor, µs a pair | portdep, µs a pair | Ratio | 5% gaps / complete | Two threads / one |"
