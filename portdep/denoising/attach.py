@@ -13,6 +13,7 @@ import pandas as pd
 from portdep._core.arrays import MIN_OVERLAP, TINY, Bools, Floats, Ints
 from portdep._core.parallel import spread
 from portdep._stats.moments import centred
+from portdep.denoising.cost import require_affordable_regressions
 from portdep.denoising.ridge import nested_ridges
 
 _MOST_ROWS = 2520  # The latest ten years of days, which bounds the cost of a regression.
@@ -105,6 +106,7 @@ def _on_same_rows(returns: Floats, rows: Ints, assets: list[int]) -> dict[int, R
 def _cohorts(present: Bools, n_known: int) -> list[_Cohort]:
     """Put each asset after the first `n_known` in the first cohort that suits it."""
     has_known = present[:, :n_known].any(axis=1)
+    newest = np.flatnonzero(has_known)[-1]
     least_share = _LEAST_SHARED_ROWS if n_known >= _MANY_PREDICTORS else 1
     cohorts: list[_Cohort] = []
     for asset in range(n_known, present.shape[1]):
@@ -118,7 +120,7 @@ def _cohorts(present: Bools, n_known: int) -> list[_Cohort]:
             longest = max(cohort.longest, int(n_rows))
             is_enough = np.count_nonzero(shared) >= max(least_share * longest, MIN_OVERLAP)
             # An asset whose prices have stopped must not cost the others their newest rows.
-            if is_enough and rows[::-1].argmax() == cohort.rows[::-1].argmax():
+            if is_enough and rows[newest] == cohort.rows[newest]:
                 cohort.assets.append(asset)
                 cohort.rows = shared
                 cohort.longest = longest
@@ -132,6 +134,7 @@ def _regress_all(returns: Floats, n_known: int) -> dict[int, Regression]:
     """The regressions that can be made, by column."""
     cohorts = _cohorts(~np.isnan(returns), n_known)
     tasks = [(returns, np.flatnonzero(cohort.rows), cohort.assets) for cohort in cohorts]
+    require_affordable_regressions([(len(rows), assets[0]) for _, rows, assets in tasks])
     found: dict[int, Regression] = {}
     for some in spread(_on_same_rows, tasks, "Adding short histories"):
         found |= some

@@ -14,7 +14,13 @@ from portdep.denoising.distances import Definite
 from portdep.denoising.hedges import keeping_hedges
 from portdep.denoising.hierarchical import bootstrap_average
 from portdep.denoising.sample import Sample
-from portdep.denoising.spectral import Fold, folds_of, held_out_eigenvalues, with_eigenvalues
+from portdep.denoising.spectral import (
+    Fold,
+    folds_of,
+    held_out_eigenvalues,
+    rough_eigen,
+    with_eigenvalues,
+)
 
 # Chosen by walk-forward minimum-variance risk and held-out loss on S&P 500 stocks. Both are flat
 # nearby.
@@ -120,7 +126,7 @@ def _mix(sample: Sample) -> Floats:
     scaled = Sample(day_scaled(sample.standardised, strength), sample.seed)
     folds = folds_of(scaled)
     eigenvalues = held_out_eigenvalues(scaled, folds)
-    spectral = with_eigenvalues(scaled.eigen, eigenvalues)
+    spectral = with_eigenvalues(rough_eigen(scaled.standardised), eigenvalues)
     weight = strength * _support_for_trees(scaled, folds, eigenvalues)
     if weight == 0:
         return spectral

@@ -107,7 +107,7 @@ class Fold:
     training: Eigen
 
 
-def _training_eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
+def _eigenpairs_as_given(rows: Floats) -> tuple[Floats, Floats]:
     """`eigenpairs` in the precision of the rows."""
     if rows.dtype != np.float32:
         return eigenpairs(rows)
@@ -122,13 +122,18 @@ def _training_eigenpairs(rows: Floats) -> tuple[Floats, Floats]:
     return values[kept], rows.T @ (vectors[:, kept] / np.sqrt(values[kept]))
 
 
+def rough_eigen(standardised: Floats) -> Eigen:
+    """The eigendecomposition of a correlation, for when its eigenvalues will be replaced."""
+    values, vectors = _eigenpairs_as_given(for_resampling(standardised))
+    return Eigen(values / len(standardised), vectors)
+
+
 def folds_of(sample: Sample) -> list[Fold]:
     """The folds in order of time."""
     standardised = for_resampling(sample.standardised)
     folds = []
     for rows in np.array_split(np.arange(sample.n_rows), min(_FOLDS, sample.n_rows)):
-        values, vectors = _training_eigenpairs(np.delete(standardised, rows, axis=0))
-        folds.append(Fold(rows, Eigen(values / (sample.n_rows - len(rows)), vectors)))
+        folds.append(Fold(rows, rough_eigen(np.delete(standardised, rows, axis=0))))
     return folds
 
 

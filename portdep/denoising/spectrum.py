@@ -14,6 +14,7 @@ from portdep.data.checks import MAX_CELLS, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.given import GivenMatrix
 from portdep.data.ragged import Coverage, in_one_layout, populated_rows, usable_by_name
+from portdep.denoising.cost import require_affordable_spectrum
 from portdep.denoising.gapped import GappedSample
 from portdep.denoising.given import MatrixSample
 from portdep.denoising.noise import Noise
@@ -174,6 +175,7 @@ def spectrum(returns: Returns) -> Spectrum:
     if isinstance(returns, GivenMatrix):
         return _of_matrix(returns)
     data = Dataset.of(returns)
+    require_affordable_spectrum(*data.returns.shape)
     table, set_aside = _long_enough(data)
     coverage = Coverage.of(data.returns, table.columns, table.index)
     design = str(coverage)

@@ -262,7 +262,7 @@ def _of_sample(result: Stability, given: Dataset, left_out: pd.Index) -> Stabili
     n_sampled = len(given.assets) - len(left_out)
     note = (
         f"A random sample of {n_sampled:,} of the {len(given.assets):,} assets stands for all, "
-        "and the figures are the sample's. To use more, raise max_assets (--max-assets)."
+        "and the figures are the sample's. To use more, raise max_assets in stability."
     )
     return replace(
         result,

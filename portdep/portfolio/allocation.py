@@ -47,7 +47,7 @@ _MOST_FORECAST_CELLS = 5000
 _FEWEST_FOLDS = 10
 _MOST_FOR_FULL_FORECAST = 30  # Holdings. With more, each fold gets the quick stand-in.
 # The cost of a fold, by which a walk that could not finish is refused.
-_SECONDS_PER_PAIR = 4e-7
+_SECONDS_PER_PAIR = 5e-7
 _BYTES_PER_PAIR = 80
 
 

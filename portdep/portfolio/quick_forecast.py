@@ -7,7 +7,7 @@ which is enough for weights that cannot go short.
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
-from portdep._core.arrays import Floats
+from portdep._core.arrays import TINY, Floats
 from portdep._stats.moments import unit_diagonal
 from portdep.denoising.hierarchical import filtered
 from portdep.forecasting.correlation import LONGEST
@@ -20,6 +20,18 @@ _TREE_SHARE = 0.75
 _RIDGE = 1e-5  # Of each variance. Copies of one asset would otherwise make the matrix singular.
 
 
+def _without_book(tree: Floats, book: Floats) -> Floats:
+    """The tree, made positive semi-definite, with no variance left in the market's own book.
+
+    A tree with negative levels can be indefinite. Raising all levels cures that by adding a common
+    factor, which regressing on the book takes out again.
+    """
+    raised = tree.clip(-1, 1)
+    raised -= min(raised.min(), 0)
+    covariances = raised @ book
+    return unit_diagonal(raised - np.outer(covariances, covariances / (book @ covariances + TINY)))
+
+
 def _with_tree(correlation: Floats) -> Floats:
     """Keep the market, and move what it leaves towards its average-linkage tree."""
     # The largest eigenvalue is found in a few products, from a start that no data is orthogonal to.
@@ -30,8 +42,9 @@ def _with_tree(correlation: Floats) -> Floats:
     # Turned over, an inverse fund is the twin of what it hedges, and the tree keeps twins.
     signs = np.where(loadings < 0, -1.0, 1.0)
     tree = filtered(unit_diagonal(residual * np.outer(signs, signs)))
-    tree.clip(0, 1, out=tree)  # Without negative levels, a tree is positive semi-definite.
-    scales = signs * np.sqrt(residual.diagonal().clip(0))
+    residual_volatility = np.sqrt(residual.diagonal().clip(0))
+    tree = _without_book(tree, np.abs(loadings) * residual_volatility)
+    scales = signs * residual_volatility
     return np.asarray(correlation + _TREE_SHARE * (tree * np.outer(scales, scales) - residual))
 
 
