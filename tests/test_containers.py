@@ -69,8 +69,11 @@ def test_the_first_visible_sheet_with_holdings_is_read(ending):
 def test_a_fault_in_the_right_sheet_does_not_lead_to_the_next():
     header = ["Ticker", "Value"]
     sheets = {"Now": [header, ["AAA", 1], ["BBB", "lots"]], "Old": [header, ["ZZZ", 1]]}
+    data = workbook("xlsx", sheets)
+    with pytest.raises(InputError, match="'Now' and 'Old'"):
+        weights(data)
     with pytest.raises(InputError, match="'lots' is text"):
-        weights(workbook("xlsx", sheets))
+        weights(data, sheet="all")
 
 
 def test_an_old_workbook_keeps_its_dates_and_numbered_tickers():

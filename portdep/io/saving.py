@@ -16,6 +16,8 @@ from portdep.io.drafts import draft_in
 
 def _inert(cell: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(cell, tuple):  # A label of several levels.
+        return tuple(map(_inert, cell))
     if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{cell}"
     return cell
@@ -35,6 +37,7 @@ def to_csv(table: pd.DataFrame) -> str:
     safe.columns = table.columns.map(_inert)
     safe.index = table.index.map(_inert)
     safe = safe.rename_axis([_inert(name) for name in table.index.names])
+    safe = safe.rename_axis([_inert(name) for name in table.columns.names], axis="columns")
     return safe.to_csv(index=has_labels(table), lineterminator="\n")
 
 

@@ -5,6 +5,7 @@
 `series` runs for one file and `reading` for many:
 
 1. `layout` finds each table's header and dates, with `stamps`, and `picking` takes the right table.
+   `year_rows` first gives each month a row, where the months are columns.
 2. `columns` chooses the series: by their `fields`, their `contents` and any `blocks` of own dates.
 3. `numbers`, `dates` and `months` parse the cells, and `arranging` gives each date a row.
 4. `meaning` and `yields` tell prices, returns and yields apart.

@@ -1,4 +1,4 @@
-"""Choose the tables of a statement that make up the book: its accounts, and not its trades."""
+"""Choose the sheets and tables that make up the book: its accounts, and not its trades."""
 
 import re
 from dataclasses import replace
@@ -11,10 +11,11 @@ from portdep._core.text import listing
 from portdep.data.capital import is_cash
 from portdep.io.files import holding_words as said
 from portdep.io.files import words
+from portdep.io.files.mistaken import repeats_tickers
 from portdep.io.files.named_rows import NamedRows
 from portdep.io.files.options import option
 from portdep.io.files.sources import NotHereError
-from portdep.io.files.statements import chosen, history_refusal, which_tables
+from portdep.io.files.statements import chosen, history_refusal, sums_up, which_tables
 
 _DATE_IN_TEXT = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?[-/. ]+[^\W\d]{3,9}[-/., ]*\d{4}|\w{3,9} \d\d?, \d{4}"
@@ -53,9 +54,9 @@ def _has_tickers(table: NamedRows) -> bool:
     return not said.NAME.fits(table.header[table.ticker_column] if table.header else "")
 
 
-def _held(table: NamedRows) -> dict[str, str]:
+def _held(table: NamedRows, by_quantity: bool) -> dict[str, str]:
     """The quantity, or else the amount, of each ticker but cash, as it is written."""
-    position = table.numeric(said.QUANTITY)
+    position = table.numeric(said.QUANTITY) if by_quantity else None
     position = table.value_column if position is None else position
     has_number = table.has_number(position)
     pairs = zip(table.tickers[has_number], table.column(position)[has_number], strict=True)
@@ -88,7 +89,8 @@ def _doubt(tables: list[NamedRows]) -> str | None:
         return "Its tables are of different dates."
     if len(set(titles)) < len(titles):
         return "Its tables have the same title and date, and may be two views of one fund."
-    held = [_held(table) for table in tables]
+    by_quantity = all(table.numeric(said.QUANTITY) is not None for table in tables)
+    held = [_held(table, by_quantity) for table in tables]
     for (first, one), (second, other) in combinations(zip(tables, held, strict=True), 2):
         if first.title != second.title and one.keys() & other.keys():
             return "Its tables have the same tickers under different headers."
@@ -106,31 +108,61 @@ def _on_one_date(table: NamedRows, wanted: str | None) -> NamedRows | None:
     if not said.DATE.columns(table.header):
         return None
     dates = table.under(said.DATE)[table.has_number(table.value_column)]
-    pairs = dates.groupby([dates, table.tickers[dates.index]]).size().index
-    n_dates = dates.nunique()
-    n_tickers = pairs.get_level_values(1).nunique()
-    # Lots have dates too, but few tickers are bought on each.
-    if n_dates < 2 or len(pairs) <= max(n_tickers, n_dates * n_tickers / 2):
+    if not repeats_tickers(dates, table.tickers[dates.index]):
         return None
     if wanted in set(dates):
         return replace(table, rows=dates.index[dates == wanted].to_numpy())
     if not _surely_holds(table) and not table.is_named and not said.QUANTITY.fits(table.title):
         raise history_refusal()
     raise InputError(
-        f"It lists holdings on {n_dates} dates: {listing(dates.unique(), 3)}. Choose one. "
-        + option("table", dates.iloc[-1])
+        f"It lists holdings on {dates.nunique()} dates: {listing(dates.unique(), 3)}. "
+        f"Choose one. {option('table', dates.iloc[-1])}"
     )
 
 
-def book_tables(named: list[NamedRows], wanted: str | None) -> list[NamedRows]:
-    """The tables to add up: those that are `wanted`, or else all that hold positions."""
+def position_tables(named: list[NamedRows], wanted: str | None) -> list[NamedRows]:
+    """Those of a sheet's tables that hold positions."""
     positions = [table for table in named if not _is_activity(table, len(named) == 1)]
     if not positions and not (wanted or named[0].is_named):
         raise NotHereError(
             "It seems to list trades or payments, not positions. Export the positions. "
             f"If it does hold them, name the column of their values. {option('column')}"
         )
-    positions = positions or named
+    return positions or named
+
+
+def names_several(sheet: str | None) -> bool:
+    """Whether the option may name more than one sheet, as "all" and "IRA,Joint" do."""
+    return sheet is not None and (sheet == "all" or "," in sheet)
+
+
+def book_sheets(sheets: list[list[NamedRows]], wanted: str | None) -> list[list[NamedRows]]:
+    """The sheets to add up. Nothing in them tells accounts from dates or drafts, so users do."""
+    by_name = {tables[0].grid.sheet: tables for tables in sheets}
+    # A summary by account or sector, or a sheet of trades, is no rival to a list of positions.
+    likely = {
+        name: tables
+        for name, tables in by_name.items()
+        if not (sums_up(tables[0]) or _ACTIVITY_TITLE.fullmatch(name))
+    } or by_name
+    choices = listing(map(repr, likely), 20)
+    if wanted in by_name:
+        return [by_name[wanted]]
+    if wanted and wanted != "all" and "" not in by_name:
+        names = dict.fromkeys(name.strip() for name in wanted.split(","))
+        if not names.keys() <= by_name.keys():
+            raise InputError(f"Its sheets with holdings are {choices}. {option('sheet')}")
+        return [by_name[name] for name in names]
+    if len(likely) > 1 and wanted is None:
+        raise InputError(
+            f"It has holdings on {len(likely)} sheets: {choices}. Choose one by its name, or add "
+            f"up several as in {','.join(list(likely)[:2])!r}, or 'all'. {option('sheet')}"
+        )
+    return list(likely.values())
+
+
+def book_tables(positions: list[NamedRows], wanted: str | None) -> list[NamedRows]:
+    """The tables of a sheet to add up: those that are `wanted`, or else all."""
     if len(positions) == 1:
         dated = _on_one_date(positions[0], wanted)
         if dated is not None:

@@ -19,7 +19,7 @@ from portdep.io.files.fields import (
     assets_and_fields,
     chosen_field,
     has_values,
-    named,
+    position_of,
 )
 from portdep.io.files.layout import LEADING_COLUMNS, Located
 from portdep.io.files.mistaken import check_not_holdings
@@ -64,18 +64,10 @@ class Columns:
             )
 
 
-def _position_of(titles: dict[int, str], wanted: str) -> int | None:
-    """The column with this header, or else with this number, counted from 1."""
-    place = named(list(titles.values()), wanted)
-    if place is not None:
-        return list(titles)[place]
-    return int(wanted) - 1 if wanted.isdecimal() and int(wanted) - 1 in titles else None
-
-
 def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> int | None:
     """The column that names each row's asset, if the table is long."""
     if options.ticker_column is not None:
-        position = _position_of(titles, options.ticker_column)
+        position = position_of(titles, options.ticker_column)
         if position is None:
             raise InputError(
                 f"It has no column {options.ticker_column!r}, only "
@@ -85,7 +77,7 @@ def _ticker_column(table: Located, titles: dict[int, str], options: Options) -> 
     if options.layout in ("wide", "single"):
         return None
     if options.column is not None:
-        values = _position_of(titles, options.column)
+        values = position_of(titles, options.column)
         titles = {position: title for position, title in titles.items() if position != values}
     dates, _ = table.date_cells()
     repeats = dates.duplicated().mean()
@@ -135,7 +127,7 @@ def _check_named(titles: dict[int, str]) -> None:
 def _value_columns(titles: dict[int, str], options: Options) -> list[int]:
     """The column that was asked for, or else those with the best field."""
     if options.column is not None:
-        position = _position_of(titles, options.column)
+        position = position_of(titles, options.column)
         if position is not None:
             return [position]
     field = chosen_field(list(titles.values()), options.column)
@@ -145,7 +137,8 @@ def _value_columns(titles: dict[int, str], options: Options) -> list[int]:
 def _long(table: Located, titles: dict[int, str], ticker: int, options: Options) -> Columns:
     others = {position: title for position, title in titles.items() if position != ticker}
     if options.column is None:
-        check_not_holdings(list(others.values()), table.column(ticker))
+        dates, _ = table.date_cells()
+        check_not_holdings(list(others.values()), without_time(dates), table.column(ticker))
         if len(others) <= LEADING_COLUMNS:
             others = {key: title for key, title in others.items() if not holds_text(table, key)}
     if not others:
@@ -229,7 +222,7 @@ def _of_numbers(table: Located, positions: list[int], name: str, options: Option
     if pairs:
         return _wide_by_field(positions, pairs, options)
     if options.layout is None and (options.column or are_one_asset(headers[0])):
-        if options.column and _position_of(titles, options.column) is None:
+        if options.column and position_of(titles, options.column) is None:
             titles = dict(zip(positions, headers[-1], strict=True))
         return _single(titles, name, options)
     if not table.headers:

@@ -34,7 +34,7 @@ WORD = rf"[{_LETTERS}][{_LETTERS}.]{{2,}}"
 SPELLED = (
     rf"^'?({WORD}(-feira)?,? )?("  # A weekday may come first.
     rf"\d{{1,4}}( ?[-/年년] ?|\. ?)\d\d?( ?[-/月월] ?|\. ?)\d{{1,4}}[日일.]?"  # 31.01.2024
-    rf"|\d{{1,4}}(?i:st|nd|rd|th|er|\.)?( de |[- /])?{WORD}( de |[- /,]*)\d{{1,4}}\.?"  # 31 Jan 2024
+    rf"|\d{{1,4}}(?i:st|nd|rd|th|er|\.)?( de |[- /])?{WORD}( de |[- /,]*)\d{{1,4}}\.?"  # 1 Jan 2024
     rf"|{WORD}( de |[- /])(\d\d?(?i:st|nd|rd|th)?[-, /]+)?\d{{2,4}}"  # Jan 31, 2024
     rf"|{_YEAR}([-/mM]\d\d?|[- ]?[qQ][1-4]|年\d\d?月|[- ]{WORD})|\d\d?/{_YEAR}"  # 2024-01, 01/2024
     rf"|[qQ][1-4][- ]{_YEAR}"

@@ -22,6 +22,9 @@ _SNIFFED_CHARACTERS = 2000  # The sniffer's search for quotes can take quadratic
 # runs of accents and signs, or as bytes that Western text does not use.
 _BEYOND_ASCII = r"[^\x00-\x7f\xa0]"
 _GARBLED = re.compile(rf"(?={_BEYOND_ASCII}{{0,3}}[À-ÿ]){_BEYOND_ASCII}{{3}}|[\ufffdƒ]")
+# Central European and Turkish letters come out as signs inside a word, or as accents where no
+# Western language has them: Najwy¿szy, Wartoœæ, Závìreèný, Kapanýþ.
+_MISPLACED = re.compile(r"[a-z][¹³¾¿][a-zà-ÿ]|¯[a-z]|œæ|[ìù][a-z]|øí|èn[ýíá]|ýþ\b")
 _CHECKED_CHARACTERS = 4000  # The titles, the header and some rows.
 
 
@@ -59,10 +62,11 @@ def decoded(data: bytes, encoding: str | None) -> str:
         if encoding:
             raise InputError(f"It is not in {encoding}. {option('encoding')}") from None
     text = data.decode("cp1252", "replace")
-    if _GARBLED.search(text, endpos=_CHECKED_CHARACTERS):
+    start = text[:_CHECKED_CHARACTERS]
+    if _GARBLED.search(start) or _MISPLACED.search(start):
         raise InputError(
             "It is not UTF-8, and makes no sense as Western text. Save it as UTF-8, or name its "
-            f"encoding. {option('encoding', 'gbk', 'big5', 'cp932', 'cp949', 'cp1251')}"
+            f"encoding. {option('encoding', 'gbk', 'big5', 'cp932', 'cp949', 'cp1250', 'cp1251')}"
         )
     return text
 

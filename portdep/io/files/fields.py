@@ -22,12 +22,21 @@ def _keys(headers: list[str]) -> list[str]:
 
 def named(headers: list[str], wanted: str) -> int | None:
     """The position of the header that a user names: as written, or else apart from its style."""
+    wanted = wanted.strip()
     if wanted in headers:
         return headers.index(wanted)
     folded = [words.fold(header) for header in headers]
     if words.fold(wanted) in folded:
         return folded.index(words.fold(wanted))
     return words.find(headers, [words.key(wanted)]) if words.key(wanted) else None
+
+
+def position_of(titles: dict[int, str], wanted: str) -> int | None:
+    """The column with this header, or else with this number, counted from 1."""
+    place = named(list(titles.values()), wanted)
+    if place is not None:
+        return list(titles)[place]
+    return int(wanted) - 1 if wanted.isdecimal() and int(wanted) - 1 in titles else None
 
 
 def chosen_field(fields: list[str], wanted: str | None) -> str:

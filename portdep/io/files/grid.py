@@ -33,6 +33,8 @@ class Grid:
     shown_as_percent : callable
         Gives the row and column of each cell that a workbook shows as a percentage. Such a cell
         holds the fraction: 0.0123 for 1.23%.
+    sheet : str
+        The name of its sheet, in a workbook.
     """
 
     cells: pa.Array
@@ -40,6 +42,7 @@ class Grid:
     separator: str | None
     remark: str = ""
     shown_as_percent: Callable[[], set[tuple[int, int]]] = set
+    sheet: str = ""
 
     @classmethod
     def of(cls, rows: pa.Array, separator: str | None, remark: str = "") -> "Grid":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from portdep.io.files import words
 
@@ -25,20 +25,28 @@ class Field:
 
     def columns(self, header: Sequence[str]) -> list[int]:
         """The positions of this field in a header, the likeliest first."""
-        keys = [words.key(_without_currency(title)) for title in header]
-        found = [i for word in self._keys for i, key in enumerate(keys) if key == word]
-        if self.part:
-            fitting = [i for i, key in enumerate(keys) if re.search(self.part, key)]
-            found += [i for i in fitting if not _QUALIFIED.search(words.fold(header[i]))]
-        return list(dict.fromkeys(found))
+        return list(_columns(self, tuple(header)))
 
     def fits(self, title: str) -> bool:
         """Whether one header is of this field."""
         return bool(self.columns([title]))
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return [words.key(word) for word in self.headers.split()]
+    def ranks(self) -> dict[str, int]:
+        """The place of each whole header, from the likeliest."""
+        keys = dict.fromkeys(map(words.key, self.headers.split()))
+        return {key: rank for rank, key in enumerate(keys)}
+
+
+@lru_cache  # A table's header is asked for the same fields many times.
+def _columns(field: Field, header: tuple[str, ...]) -> tuple[int, ...]:
+    keys = [words.key(_without_currency(title)) for title in header]
+    found = [i for i, key in enumerate(keys) if key in field.ranks]
+    found.sort(key=lambda i: field.ranks[keys[i]])
+    if field.part:
+        fitting = [i for i, key in enumerate(keys) if re.search(field.part, key)]
+        found += [i for i in fitting if not _QUALIFIED.search(words.fold(header[i]))]
+    return tuple(dict.fromkeys(found))
 
 
 # With one of these, "value", "weight" or "ticker" is that of something other than the holding now.
@@ -109,10 +117,7 @@ QUANTITY = Field(
     "quantityavailable numberofshares noofshares sharespar stück stückzahl anzahl bestand aantal "
     "antal antall määrä quantité quantità cantidad quantidade 数量 保有数量 持仓数量"
 )
-PRICE = Field(
-    " ".join(words.CLOSE + words.PRICE) + " currentprice marketprice mktprice mark markprice "
-    "shareprice unitprice ltp koers aktuellerkurs"
-)
+PRICE = Field(" ".join(words.CLOSE + words.PRICE) + " mark markprice koers aktuellerkurs")
 MULTIPLIER = Field("multiplier mult contractsize")
 
 # What else is said of it.
@@ -166,6 +171,9 @@ _TOTAL = re.compile(
 TOTAL_OR_TICKER = ("NAV", "SUM", "AUM", "FUND")
 FUND = re.compile(r"(?i)\b(fund|etf|index)\b")
 DEBT = re.compile(r"(?i)margin[ _-]?(loan|debit|debt)|debit balance|overdraft|^borrowings?$")
+_OF_A_SIDE = r"s?( (positions?|equit(y|ies)|stocks?|book|holdings|securities))?( ?\(.*\))?:?"
+LONGS = re.compile(rf"(?i)long{_OF_A_SIDE}")
+SHORTS = re.compile(rf"(?i)short{_OF_A_SIDE}|.*\bsold short\b.*")
 NO_NAME = ("", "-", "--", "---", "N/A", "n/a")
 
 

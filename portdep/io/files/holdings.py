@@ -1,7 +1,9 @@
 """Read a file of holdings, or of sectors."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -14,12 +16,13 @@ from portdep.data.names import identifier_caution
 from portdep.data.notes import with_notes
 from portdep.io.files import holding_words as said
 from portdep.io.files import words
-from portdep.io.files.accounts import book_tables
+from portdep.io.files.accounts import book_sheets, book_tables, names_several, position_tables
+from portdep.io.files.currencies import check_one_currency
 from portdep.io.files.layout import lines
 from portdep.io.files.named_rows import LONGEST_QUOTED, NamedRows
-from portdep.io.files.options import Options
+from portdep.io.files.options import Options, option
 from portdep.io.files.positions import AMOUNTS, MARKET_VALUES, UNITS, Positions, positions_of
-from portdep.io.files.sources import File, name_of, read_first
+from portdep.io.files.sources import File, name_of, naming, read_each
 from portdep.io.files.statements import Sought, chosen, named_tables, two_columns, which_tables
 from portdep.io.files.totals import agrees, cash_beside
 
@@ -33,9 +36,9 @@ _SECTORS = Sought(
 
 def _read(
     source: File, sought: Sought, options: Options, read: Callable[[list[NamedRows]], _Found]
-) -> _Found:
-    """Read the first sheet that has a header for what is sought, or else one of two columns."""
-    return read_first(
+) -> Iterator[_Found]:
+    """Read each sheet that has a header for what is sought, or else each of two columns."""
+    return read_each(
         source,
         options,
         lambda grid: read(named_tables(grid, sought, options)),
@@ -122,6 +125,36 @@ def _holdings(name: str, tables: list[NamedRows], positions: Positions) -> pd.Da
     return with_notes(holdings, notes + identifier_caution(amounts.index))
 
 
+def _added_up(parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """The holdings of several sheets as one book."""
+    if any("value" not in part for part in parts):
+        raise InputError(
+            "Sheets are added up by their market values, and one of them gives only weights. "
+            f"Name the column of values, or choose one sheet. {option('column')} {option('sheet')}"
+        )
+    rows = pd.concat(parts)
+    by_ticker = rows.groupby(words.spellings_merged(rows.index.to_series()), sort=False)
+    values = by_ticker["value"].sum()
+    holdings, _ = _valued(values, None)
+    if "sector" in rows:
+        holdings["sector"] = by_ticker["sector"].first()
+    notes = [note for part in parts for note in part.attrs["notes"]]
+    return with_notes(holdings, [*notes, f"Added up {len(parts)} sheets, to {values.sum():,.2f}."])
+
+
+def _book(source: File, options: Options) -> pd.DataFrame:
+    searched = replace(options, sheet=None) if names_several(options.sheet) else options
+    found = _read(source, AMOUNTS, searched, partial(position_tables, wanted=options.table))
+    sheets = [book_tables(each, options.table) for each in book_sheets(list(found), options.sheet)]
+    positions = [positions_of(tables) for tables in sheets]
+    parts = list(map(partial(_holdings, name_of(source)), sheets, positions))
+    if len(parts) == 1:
+        return parts[0]
+    book = _added_up(parts)
+    check_one_currency(pd.concat([each.rows for each in positions]), sheets[0][0])
+    return book
+
+
 def read_holdings(
     source: File,
     *,
@@ -149,7 +182,9 @@ def read_holdings(
         The default is to add up all that hold positions.
     decimal : {".", ","}, optional
         The decimal mark. The default is to tell it from the numbers.
-    separator, encoding, sheet : str, optional
+    sheet : str, optional
+        A workbook's sheet, if several have holdings. "all", or names such as "IRA,Joint", adds up.
+    separator, encoding : str, optional
         As in `read_prices`.
 
     Returns
@@ -175,13 +210,9 @@ def read_holdings(
         encoding=encoding,
         sheet=sheet,
     )
-
-    def read(named: list[NamedRows]) -> pd.DataFrame:
-        tables = book_tables(named, options.table)
-        return _holdings(name_of(source), tables, positions_of(tables))
-
     try:
-        return _read(source, AMOUNTS, options, read)
+        with naming(source):
+            return _book(source, options)
     except InputError as error:
         raise InputError(_with_own_flags(str(error))) from None
 
@@ -217,8 +248,10 @@ def read_sectors(
         CSV, TSV, gzip, Excel or Parquet.
     column : str, optional
         The header of the sectors. The default is a sector, else an industry, asset class or group.
-    ticker_column, table, separator, encoding, sheet : str, optional
+    ticker_column, table, separator, encoding : str, optional
         As in `read_holdings`.
+    sheet : str, optional
+        The name of a workbook's sheet. The default is the first visible one that has sectors.
 
     Returns
     -------
@@ -245,6 +278,7 @@ def read_sectors(
         return _sectors(chosen(named, options.table or "all"))
 
     try:
-        return _read(source, _SECTORS, options, read)
+        with naming(source):
+            return next(_read(source, _SECTORS, options, read))
     except InputError as error:
         raise InputError(_FLAG.sub("", str(error))) from None  # Those flags are for the prices.

@@ -212,7 +212,7 @@ def _matrix_in(grid: Grid, options: Options) -> MatrixFile:
     if len(found) > 1:
         chosen = tables.choose(candidates, str(options.table))
         return _contents(next(layout for table, layout in found if table is chosen), options)
-    # A row of numbers such as 1e-05 can pass for a header, and cut a lone matrix short.
+    # A row of words, such as a section's heading, can pass for a header and cut a matrix short.
     whole = _named_twice(grid)
     views = [layout for _, layout in found] + ([whole] if whole else [])
     if views:
@@ -224,6 +224,14 @@ def _matrix_in(grid: Grid, options: Options) -> MatrixFile:
             if matrix_kind(contents.table.reset_index(drop=True)):
                 return contents
     raise NotHereError(_NO_MATRIX)
+
+
+def kind_in(grid: Grid) -> str | None:
+    """Which matrix a grid holds, if it holds a sound one: correlation, covariance or distance."""
+    try:
+        return matrix_kind(_matrix_in(grid, Options()).table)
+    except InputError:
+        return None
 
 
 def _of_sheet(source: File, options: Options, grid: Grid) -> MatrixFile:

@@ -6,9 +6,9 @@ import pyarrow as pa
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
-from portdep.data.matrices import matrix_kind
 from portdep.io.files import words
 from portdep.io.files.grid import Grid
+from portdep.io.files.matrix import kind_in
 from portdep.io.files.numbers import is_number
 from portdep.io.files.options import option
 from portdep.io.files.sources import NotHereError
@@ -29,24 +29,6 @@ def _corner(grid: Grid) -> list[list[str]]:
     return [grid.take([row], columns).to_pylist() for row in rows] if columns else []
 
 
-def _matrix_kind(rows: list[list[str]]) -> str | None:
-    """Which matrix the rows are the corner of, if any. The first may name the columns."""
-    cells = pd.DataFrame(rows)
-    numbers = cells.apply(lambda column: pd.to_numeric(column.str.replace(",", "."), "coerce"))
-    if numbers.iloc[0].isna().all() or cells.iloc[0, 0] == "":
-        header = [cell for cell in rows[0] if cell]
-        labels = cells.iloc[1:, 0]
-        numbers = numbers.iloc[1:]
-        if labels.iloc[:2].isin(header).all():
-            size = min(len(labels), numbers.shape[1] - 1)
-            names = pd.Index(labels.iloc[:size], dtype=object)
-            named = pd.DataFrame(numbers.to_numpy(float)[:size, 1 : size + 1], names, names)
-            return matrix_kind(named)
-    size = min(numbers.shape)
-    square = numbers.to_numpy(float)[:size, :size]
-    return None if np.isnan(square).any() else matrix_kind(pd.DataFrame(square))
-
-
 def _holding_headers(headers: list[str]) -> list[str]:
     return [header for header in headers if words.key(header) in words.OF_A_HOLDING]
 
@@ -61,8 +43,7 @@ def _lists_holdings(rows: list[list[str]]) -> bool:
 
 def without_dates(grid: Grid) -> NotHereError:
     """The refusal of a grid that has no dates."""
-    rows = _corner(grid)
-    kind = _matrix_kind(rows) if len(rows) > 2 else None
+    kind = kind_in(grid)
     if kind == "distance":
         return NotHereError("It is a distance matrix, not a history. Give prices or returns.")
     if kind is not None:
@@ -70,7 +51,7 @@ def without_dates(grid: Grid) -> NotHereError:
             f"It is a {kind} matrix, not a history of prices or returns. To read it as a matrix, "
             f"give the number of rows behind it. {option('n_obs')}"
         )
-    if _lists_holdings(rows):
+    if _lists_holdings(_corner(grid)):
         return NotHereError(
             f"No column of dates was found, and it looks like holdings. {_AS_WEIGHTS}"
         )
@@ -86,7 +67,16 @@ def with_few_dates(grid: Grid, error: InputError) -> NotHereError:
     return NotHereError(str(error))
 
 
-def check_not_holdings(headers: list[str], tickers: "pd.Series[str]") -> None:
+def repeats_tickers(dates: "pd.Series[str]", tickers: "pd.Series[str]") -> bool:
+    """Whether most tickers come on most dates. Lots have dates too, but few are bought on each."""
+    n_pairs = len(set(zip(dates, tickers, strict=True)))
+    n_tickers = tickers.nunique()
+    return n_pairs > max(n_tickers, dates.nunique() * n_tickers / 2)
+
+
+def check_not_holdings(
+    headers: list[str], dates: "pd.Series[str]", tickers: "pd.Series[str]"
+) -> None:
     """Refuse dated holdings, or trades, which have the shape of a long table of prices."""
     telling = _holding_headers(headers)
     if not telling:
@@ -95,7 +85,7 @@ def check_not_holdings(headers: list[str], tickers: "pd.Series[str]") -> None:
     has_history = tickers.value_counts().median() >= _FEWEST_DATES
     if words.find(headers, words.TRADE) is not None:
         what = "trades"
-    elif has_prices and has_history:
+    elif has_prices and has_history and repeats_tickers(dates, tickers):
         return
     else:
         what = "holdings"

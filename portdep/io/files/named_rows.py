@@ -103,12 +103,14 @@ class NamedRows:
         if positions:
             return self.column(positions[0])
         for position in range(len(self.header)):
+            texts = self.grid.take(self.rows, [position]).to_pylist()
+            is_code = np.array([bool(re.fullmatch(said.CURRENCY_MARK, text)) for text in texts])
+            if is_code.mean() <= 0.5:
+                continue
             cells = self.column(position)
-            is_code = cells.str.fullmatch(said.CURRENCY_MARK)
-            if is_code.mean() > 0.5 and cells[is_code].nunique() > 1:
-                names = [*said.TICKER.columns(self.header), *said.LABEL.columns(self.header)]
-                if position not in [self.ticker_column, *names]:
-                    return cells.where(is_code, "")
+            names = [*said.TICKER.columns(self.header), *said.LABEL.columns(self.header)]
+            if cells[is_code].nunique() > 1 and position not in [self.ticker_column, *names]:
+                return cells.where(is_code, "")
         return self.under(said.CURRENCY)
 
     @property
@@ -130,7 +132,14 @@ class NamedRows:
 
     def parsed(self, position: int) -> "pd.Series[float]":
         """The numbers in a column. Text is NaN."""
-        rows = self.rows[self.has_number(position)]
+        return self._parsed(position).copy()
+
+    @cached_property
+    def _parsed(self) -> Callable[[int], "pd.Series[float]"]:
+        return cache(self._parse)
+
+    def _parse(self, position: int) -> "pd.Series[float]":
+        rows = self.rows[self._has_number(position)]
         if not len(rows):
             return pd.Series(np.nan, self.rows)
         numbers = parse_numbers(

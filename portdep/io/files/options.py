@@ -75,12 +75,11 @@ class Options:
         return replace(self, **chosen)
 
 
-def option(name: str, *values: str, flag_prefix: str = "") -> str:
+def option(name: str, *values: str) -> str:
     """How to set an option, in Python and on the command line, to end an error message.
 
-    >>> option("column", flag_prefix="weights-")
-    'Set column=... (--weights-column).'
+    >>> option("ticker_column")
+    'Set ticker_column=... (--ticker-column).'
     """
     shown = " or ".join(map(repr, values)) or "..."
-    flag = f"{flag_prefix.rstrip('-_')}-{name}" if flag_prefix else name
-    return f"Set {name}={shown} (--{flag.replace('_', '-')})."
+    return f"Set {name}={shown} (--{name.replace('_', '-')})."

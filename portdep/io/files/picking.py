@@ -11,6 +11,7 @@ from portdep.io.files.mistaken import without_dates
 from portdep.io.files.numbers import matches
 from portdep.io.files.options import Options
 from portdep.io.files.tables import Table
+from portdep.io.files.year_rows import by_month
 
 FEWEST_ROWS = 3  # A table with fewer dates, beside a longer one, only states a period.
 _MOST_OVERLAP = 0.25  # The pages of one table share fewer of their dates than this.
@@ -96,6 +97,9 @@ def series_tables(grid: Grid, options: Options) -> tuple[list[Located], str]:
         dated = _dated_tables(grid.transposed())
     if not dated:
         raise without_dates(grid)
+    monthly = by_month(dated[0]) if len(dated) == 1 else None
+    if monthly is not None:
+        dated = _dated_tables(monthly) or dated
     chosen = _chosen(dated, options).copy()
     last = chosen[-1]
     below = last.table.stop + np.flatnonzero(last.table.whole.filled[last.table.stop :])

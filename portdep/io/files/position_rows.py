@@ -77,6 +77,28 @@ def _contracts(table: NamedRows, tickers: "pd.Series[str]") -> "pd.Series[str]":
     return contracts.mask(is_bond, "bond").mask(is_option, "option")
 
 
+def _under_shorts(table: NamedRows, amounts: "pd.Series[float]") -> list[int]:
+    """The rows under a heading such as "Short positions", if none of them has a minus sign."""
+    is_short = bool(said.SHORTS.fullmatch(table.table.caption))
+    is_doubtful = False  # Another heading may start a part of the shorts, or what follows them.
+    rows: list[int] = []
+    doubtful: list[int] = []
+    for row, name, amount in zip(table.rows.tolist(), table.tickers, amounts, strict=True):
+        if table.grid.filled[row] == 1:
+            heading = "".join(table.grid.row(row))
+            is_doubtful = not said.SHORTS.fullmatch(heading)
+            is_short = not is_doubtful or (is_short and not said.LONGS.fullmatch(heading))
+        elif said.is_total(name):
+            is_short = is_short and is_doubtful and "short" not in name.lower()
+        elif is_short and not (np.isnan(amount) or is_cash(name)):
+            (doubtful if is_doubtful else rows).append(row)
+    if (amounts[rows + doubtful] < 0).any():
+        return []
+    if doubtful:
+        raise InputError(f"Line {doubtful[0] + 1} may be short. Give the shorts a minus sign.")
+    return rows
+
+
 def _worth(
     table: NamedRows, tickers: "pd.Series[str]", contracts: "pd.Series[str]"
 ) -> "pd.Series[float]":
@@ -137,6 +159,7 @@ def position_rows(table: NamedRows) -> pd.DataFrame:
             "sector": table.under(said.SECTOR),
         }
     )
+    rows.loc[_under_shorts(table, amounts), "side"] = "short"
     rows = rows.join(currencies_of(table, tickers, amounts, worth))
     unnamed = table.rows[tickers.isin(said.NO_NAME)].tolist()
     totals = [row for row in unnamed if any(map(said.is_total, table.grid.row(row)))]

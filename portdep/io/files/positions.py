@@ -161,6 +161,8 @@ def _form(table: NamedRows, held: pd.DataFrame, totals: pd.DataFrame) -> str:
 
 def _are_of_several_accounts(held: pd.DataFrame, weights: "pd.Series[float]") -> bool:
     """Whether these fractions are each of their own account, and not of the whole."""
+    if weights.sum() < 2 * _LEAST_OF_ACCOUNT and held["value"].isna().all():
+        return False  # They are too little for two accounts, and no values could show otherwise.
     accounts = held["account"].replace("", None).ffill()
     for division in (held["table"], accounts):
         sums = held[["value"]].assign(weight=weights).abs().groupby(division).sum(min_count=1)

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -77,22 +78,39 @@ def _contents(source: File) -> bytes:
         raise InputError(f"{error.strerror} ({source}).") from None
 
 
-def read_first(source: File, options: Options, *readers: Callable[[Grid], _Found]) -> _Found:
-    """What a reader makes of a file, or of the first visible sheet that holds what it seeks.
-
-    A reader raises `NotHereError` to pass a sheet over, and the next reader is tried if it passes
-    over all. Any other error is a fault in the right sheet, and ends the search. Errors get the
-    file's name.
-    """
-    refusals: list[NotHereError] = []
+@contextmanager
+def naming(source: File) -> Iterator[None]:
+    """Give errors the file's name."""
     try:
-        data = _contents(source)
-        for read in readers:
-            for grid in grids(data, options):
-                try:
-                    return read(grid)
-                except NotHereError as refusal:
-                    refusals.append(refusal)
-        raise refusals[0]
+        yield
     except InputError as error:
         raise InputError(f"Cannot read {name_of(source)}. {error}") from None
+
+
+def read_each(
+    source: File, options: Options, *readers: Callable[[Grid], _Found]
+) -> Iterator[_Found]:
+    """What a reader makes of a file, or of each visible sheet that holds what it seeks.
+
+    A reader raises `NotHereError` to pass a sheet over, and the next reader is tried if it passes
+    over all. Any other error is a fault in a right sheet, and ends the search.
+    """
+    refusals: list[NotHereError] = []
+    data = _contents(source)
+    for read in readers:
+        is_found = False
+        for grid in grids(data, options):
+            try:
+                yield read(grid)
+                is_found = True
+            except NotHereError as refusal:
+                refusals.append(refusal)
+        if is_found:
+            return
+    raise refusals[0]
+
+
+def read_first(source: File, options: Options, *readers: Callable[[Grid], _Found]) -> _Found:
+    """The first that `read_each` finds. Errors get the file's name."""
+    with naming(source):
+        return next(read_each(source, options, *readers))

@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from portdep._core.errors import InputError
 from portdep._core.text import listing
+from portdep.io.files import fields, tables, words
 from portdep.io.files import holding_words as said
-from portdep.io.files import tables, words
 from portdep.io.files.dates import SPELLED
 from portdep.io.files.grid import Grid, spread
 from portdep.io.files.holding_words import Field
+from portdep.io.files.matrix import kind_in
 from portdep.io.files.named_rows import NamedRows
 from portdep.io.files.numbers import is_number, matches
 from portdep.io.files.options import Options, option
@@ -49,31 +50,14 @@ class Sought:
     column: Callable[[NamedRows], int | None]
 
 
-def _called(header: list[str], name: str) -> int | None:
-    """The column with this header, spelled exactly or else loosely."""
-    for spelling in (str.strip, words.fold, words.key):
-        spelled = [spelling(title) for title in header]
-        if spelling(name) and spelling(name) in spelled:
-            return spelled.index(spelling(name))
-    return None
-
-
-def _named(header: list[str], name: str, width: int) -> int | None:
-    """The column with this header, or else with this number, counted from 1."""
-    position = _called(header, name)
-    if position is None and name.isdecimal() and 1 <= int(name) <= width:
-        return int(name) - 1
-    return position
-
-
-def _has(header: list[str], fields: tuple[Field, ...]) -> bool:
-    return any(field.columns(header) for field in fields)
+def _has(header: list[str], wanted: tuple[Field, ...]) -> bool:
+    return any(field.columns(header) for field in wanted)
 
 
 def _has_named(cells: list[str], options: Options) -> bool:
     """Whether a row has a header that the user named."""
     names = [name for name in (options.column, options.ticker_column) if name]
-    return any(not name.isdecimal() and _called(cells, name) is not None for name in names)
+    return any(not name.isdecimal() and fields.named(cells, name) is not None for name in names)
 
 
 def _follows_a_break(grid: Grid, row: int) -> bool:
@@ -147,12 +131,13 @@ def _located(table: Table, header: list[str], sought: Sought, options: Options) 
     if not len(rows):
         return None
     named = NamedRows(table, header, rows, 0, 0, options.decimal, options.column is not None)
-    value = _named(header, options.column, grid.width) if options.column else sought.column(named)
+    titles = dict(enumerate(header + [""] * (grid.width - len(header))))
+    value = fields.position_of(titles, options.column) if options.column else sought.column(named)
     if value is None:
         return None
     named = replace(named, value_column=value)
     if options.ticker_column:
-        ticker = _named(header, options.ticker_column, grid.width)
+        ticker = fields.position_of(titles, options.ticker_column)
     else:
         ticker = _ticker_column(named)
     return None if ticker in (None, value) else replace(named, ticker_column=ticker or 0)
@@ -197,6 +182,9 @@ def _not_found(grid: Grid, found: list[Table], sought: Sought, options: Options)
         for each in found
     ):
         return NotHereError(_NO_ROWS)
+    kind = kind_in(grid)
+    if kind is not None:
+        return NotHereError(f"It is a {kind} matrix, not a list of tickers with {sought.what}.")
     columns = listing([repr(title[:40]) for title in largest.header if title], 30)
     tickers = repr(options.ticker_column) if options.ticker_column else "a ticker"
     values = repr(options.column) if options.column else sought.what
@@ -219,19 +207,32 @@ def named_tables(grid: Grid, sought: Sought, options: Options) -> list[NamedRows
     ):
         raise history_refusal()
     # Values by account or by sector only sum up a table of tickers, if there is one.
-    return [table for table in named if not _sums_up(table)] or named
+    return [table for table in named if not sums_up(table)] or named
 
 
-def _sums_up(table: NamedRows) -> bool:
+def sums_up(table: NamedRows) -> bool:
+    """Whether its rows are accounts, sectors or the like, and not tickers."""
     title = table.header[table.ticker_column : table.ticker_column + 1]
     return _has(title, _NO_TICKERS)
 
 
+def _has_tickers_across(grid: Grid) -> bool:
+    """Whether it is only a row of tickers over a row of numbers."""
+    rows = np.flatnonzero(grid.filled)
+    if len(rows) != 2 or grid.filled[rows[0]] < 3:
+        return False
+    names = grid.row(rows[0])
+    are_tickers = all(words.is_ticker(name) and name.isupper() for name in names)
+    return are_tickers and bool(is_number(grid.take(rows[1:], range(grid.width))).all())
+
+
 def two_columns(grid: Grid, sought: Sought, options: Options) -> list[NamedRows]:
     """A list of tickers and values needs no header, or none that is known."""
+    is_named = options.column or options.ticker_column
+    if not is_named and _has_tickers_across(grid):
+        grid = replace(grid.transposed(), remark="tickers across the top", sheet=grid.sheet)
     rows = np.flatnonzero(grid.filled)
     pairs = np.flatnonzero(grid.filled == 2)
-    is_named = options.column or options.ticker_column
     if is_named or grid.filled.max(initial=0) != 2 or _is_history(grid):
         return named_tables(grid, sought, options)
     first = int(pairs[0])

@@ -19,8 +19,8 @@ from portdep.io.files.numbers import is_missing, matches
 from portdep.io.files.options import option
 from portdep.io.files.words import fold
 
-# A number or a date in digits, perhaps with a currency. "1 Day" and "52W" are words.
-_FIGURE = r"^([A-Z]{3} |[A-Z]{0,2}\p{Sc})?\PL*\d\PL*( [A-Z]{3})?$"
+# A number or a date in digits, perhaps with a currency or an exponent. "1 Day" and "52W" are words.
+_FIGURE = r"^([A-Z]{3} |[A-Z]{0,2}\p{Sc})?\PL*\d\PL*([eE][-+]?\d+| [A-Z]{3})?$"
 _SEARCHED_COLUMNS = 40  # For figures. A row with none among so many is taken to have none.
 _LEAST_NAMED = 0.6  # A header names this share of the columns under it. A title has fewer cells.
 _LONGEST_TITLE = 60  # Characters that a message quotes.
@@ -74,6 +74,8 @@ def has_figures(grid: Grid, rows: Ints) -> Bools:
     found = np.zeros(len(rows), bool)
     for column in range(min(grid.width, _SEARCHED_COLUMNS)):
         unsettled = np.flatnonzero(~found)
+        if not len(unsettled):
+            break
         found[unsettled] = matches(grid.take(rows[unsettled], [column]), _FIGURE)
     return found
 
@@ -153,15 +155,15 @@ def listed(tables: Sequence[Table]) -> str:
     return listing(entries, _MOST_LISTED)
 
 
-def which_table(tables: Sequence[Table], flag_prefix: str = "") -> InputError:
+def which_table(tables: Sequence[Table]) -> InputError:
     """The refusal of a file in which any of these tables could be meant."""
     return InputError(
         f"It has {len(tables)} tables that could be meant: {listed(tables)}. "
-        f"Choose one by its number or title. {option('table', flag_prefix=flag_prefix)}"
+        f"Choose one by its number or title. {option('table')}"
     )
 
 
-def choose(tables: Sequence[Table], wanted: str, flag_prefix: str = "") -> Table:
+def choose(tables: Sequence[Table], wanted: str) -> Table:
     """The table with this number, counted from 1, or with these words in its title."""
     if wanted.isdecimal() and 1 <= int(wanted) <= len(tables):
         return tables[int(wanted) - 1]
@@ -172,7 +174,4 @@ def choose(tables: Sequence[Table], wanted: str, flag_prefix: str = "") -> Table
     if len(found) == 1:
         return found[0]
     problem = "More than one table" if found else "No table"
-    raise InputError(
-        f"{problem} fits {wanted!r}. There are: {listed(tables)}. "
-        + option("table", flag_prefix=flag_prefix)
-    )
+    raise InputError(f"{problem} fits {wanted!r}. There are: {listed(tables)}. {option('table')}")

@@ -90,12 +90,13 @@ CLOSE = _words(
     "clspric lasttradedprice lasttradeprice lasttrade lasttraded trdprc1 settlementprice "
     "netassetvalue netassetvaluepershare netassetvalueperunit navpershare navperunit navprice "
     "fundnetassetval valeurliquidative nettoinventarwert 单位净值 종가 kapanış slutkurs lukkekurs "
-    "sluttkurs stangningskurs paatoskurssi ultimoprecio preciodecierre derniercours coursdecloture"
+    "sluttkurs stangningskurs paatoskurssi ultimoprecio preciodecierre derniercours coursdecloture "
+    "kurszamknięcia závěrečnýkurz záróár"
 )
 PRICE = _words(
     "price last nav settle zuletzt dernier ultimo ostatnio kurs preis prix cours precio preco "
     "prezzo цена 基準価額 ltp unitprice shareprice indexvalue indexlevel mid midprice pxmid "
-    "şimdi senaste siste sidste laatste terakhir"
+    "currentprice marketprice mktprice şimdi senaste siste sidste laatste terakhir"
 )
 QUOTE = ADJUSTED + CLOSE + PRICE
 RETURN = _words(
@@ -110,7 +111,7 @@ OTHER_FIELD = _words(
     "tief volumen ouverture apertura abertura maxima minima maximo minimo bid ask offer bidprice "
     "askprice offerprice repurchaseprice saleprice openprice highprice lowprice prevclose "
     "previousclose vwap turnover chg yield dividend distribution openinterest 成交量 成交额 出来高 "
-    "거래량 объем wolumen umsatz"
+    "거래량 объем wolumen umsatz premiumdiscount"
 )
 FIELD = frozenset(VALUE + OTHER_FIELD)
 VOLUME = _words("volume pxvolume volumen 成交量 成交额 出来高 거래량 объем wolumen")

@@ -108,7 +108,8 @@ def grids_of(book: Book, wanted: str | None) -> Iterator[Grid]:
         grid = Grid.of_rows((list(map(_spelled, row)) for row in book.rows(name)), None, remark)
         if grid.filled.any():
             is_empty = False
-            yield replace(grid, shown_as_percent=cache(partial(book.shown_as_percent, name)))
+            shown_as_percent = cache(partial(book.shown_as_percent, name))
+            yield replace(grid, shown_as_percent=shown_as_percent, sheet=name)
     if is_empty:
         raise InputError("It is empty.")
 
