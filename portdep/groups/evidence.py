@@ -106,7 +106,9 @@ def resample(
     for _ in range(count):
         similarity = bootstrap.draw(rng)
         labels = partition(similarity, apart, noise, resampled=True)
-        resamples.append((labels, affinities(beyond_market(similarity), sectors)))
+        # With no sectors there is one column, which nothing reads.
+        beyond = beyond_market(similarity) if sectors.any() else similarity
+        resamples.append((labels, affinities(beyond, sectors)))
     return resamples
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats, Ints, Seed, seed_of
+from portdep._core.budget import require_affordable
 from portdep._core.errors import InputError
 from portdep._core.options import probability, whole_number
-from portdep._core.parallel import single_blas, spread
+from portdep._core.parallel import CORES, single_blas, spread
 from portdep._stats.resampling import MAX_RESAMPLES, batch_sizes
-from portdep.data.checks import name_order, usable
+from portdep.data.checks import MAX_ASSETS, name_order, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.names import matched
 from portdep.data.ragged import full_matrix
@@ -37,6 +38,12 @@ __all__ = ["Groups", "find_groups"]
 # so the split needs little of it.
 _SPLIT_SHARE = 0.1
 _BATCHES = 10  # Also the fewest resamples, so that no batch is empty.
+# By the most assets. Larger groups overlap more steadily, so their confidence needs fewer.
+_RESAMPLES = {200: 100, 1000: 50, MAX_ASSETS: 30}
+# The cost of a resample for each cell of the matrix, and the matrices that are held at once.
+_SECONDS_A_PAIR = 1e-7
+_MATRICES = 7
+_MATRICES_A_CORE = 6
 
 
 def _by_size(labels: Ints) -> Ints:
@@ -59,7 +66,7 @@ def find_groups(
     *,
     sectors: "pd.Series[str] | Mapping[Any, str] | None" = None,
     level: float = 0.05,
-    n_resamples: int = 100,
+    n_resamples: int | None = None,
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> Groups:
@@ -76,8 +83,9 @@ def find_groups(
         Each asset's sector. Used only to name groups and to find `Groups.misfits`.
     level : float
         The chance of claiming groups where there are none.
-    n_resamples : int
-        Block bootstraps behind the confidence and strength.
+    n_resamples : int, optional
+        Block bootstraps behind the confidence and strength. The default is 100, or 50 above 200
+        assets and 30 above 1,000.
     rng : int, Generator or None
         The seed of the test and the bootstraps.
     executor : concurrent.futures.Executor, optional
@@ -99,7 +107,13 @@ def find_groups(
     data = Dataset.of(returns)
     record = measure_of(measure)
     probability(level, "level")
+    n_assets = len(data.assets)
+    if n_resamples is None:
+        n_resamples = next(count for most, count in _RESAMPLES.items() if n_assets <= most)
     whole_number(n_resamples, "n_resamples", _BATCHES, MAX_RESAMPLES)
+    seconds = n_resamples * _SECONDS_A_PAIR * n_assets**2
+    peak_bytes = (_MATRICES + CORES * _MATRICES_A_CORE) * 8 * n_assets**2
+    require_affordable(f"Finding groups among {n_assets:,} assets", seconds, peak_bytes, executor)
     if len(data.returns) < MIN_OVERLAP:
         raise InputError(
             f"Finding groups needs at least {MIN_OVERLAP} rows, and there are "

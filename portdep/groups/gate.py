@@ -38,6 +38,9 @@ _FEWEST_ROWS = 10  # Of those sampled, to fit an asset's intercept, loading and 
 _SURROGATES = 199  # The smallest p-value is then 0.005.
 _BATCHES = 8  # The test can stop after each.
 _ENOUGH_EXTREMES = 20  # Besag and Clifford's early stop. With this many, p is above 0.1 for good.
+# The stop on the other side. A real market is dozens of standard deviations above its surrogates.
+_BEYOND_REACH = 10
+_FEWEST_FOR_SPREAD = 50  # Two batches, each with its own draw of the factor.
 
 
 def effective_sample_sizes(values: Floats, overlaps: Floats) -> Floats:
@@ -155,6 +158,13 @@ def _sampled(values: Floats, measure: MeasureLike, rng: np.random.Generator) -> 
     return np.asarray(values[:, has_rows & varies])
 
 
+def _is_beyond_reach(excesses: list[float]) -> bool:
+    """Whether the data is so far above the surrogates that none of the rest would reach it."""
+    if len(excesses) < _FEWEST_FOR_SPREAD:
+        return False
+    return bool(max(excesses) + _BEYOND_REACH * np.std(excesses) < 0)
+
+
 def second_factor_pvalue(
     values: Floats, measure: MeasureLike, rng: np.random.Generator, executor: Executor | None
 ) -> float:
@@ -174,4 +184,6 @@ def second_factor_pvalue(
         excesses += batch
         if as_extreme(excesses, 0).sum() >= _ENOUGH_EXTREMES:
             break
+        if _is_beyond_reach(excesses):
+            return 1 / (_SURROGATES + 1)
     return resampling_pvalue(excesses, 0)

@@ -11,6 +11,10 @@ from portdep.groups.placing import affinities
 
 _NO_SECTOR = 0
 _NAMING_SHARE = 0.6  # More than a bare majority, so that a mixed group is not called a sector.
+_NAMING_SHARE_OF_TWO = 0.8
+# A holdings file gives the sectors of the book alone, which may be a part of each group.
+_FEWEST_KNOWN = 2
+_LEAST_KNOWN = 1 / 3
 NAMING_MEMBERS = 3  # Enough to recognise a group by, and short enough for a label.
 _TIE_DECIMALS = 9  # The two members of a pair tie, and rounding must not decide their order.
 _MISFIT_SHARE = 0.9  # Of resamples. An asset that sits between two sectors is not misfiled.
@@ -22,19 +26,29 @@ def sector_codes(sectors: "pd.Series[str]") -> tuple[Ints, pd.Index]:
     return codes + 1, names.insert(_NO_SECTOR, "")
 
 
+def _shares(members: "pd.Series[str]") -> "pd.Series[float]":
+    """Each sector's share of the members that have one, unless too few have to tell."""
+    counts = members.value_counts()
+    is_telling = counts.sum() >= max(_FEWEST_KNOWN, _LEAST_KNOWN * len(members))
+    return counts / counts.sum() if is_telling else pd.Series(dtype=float)
+
+
 def group_sectors(labels: Ints, sectors: "pd.Series[str]") -> list[str]:
     """For each group, the sector of most of its members, or an empty text."""
-    found = []
-    for group in range(labels.max() + 1):
-        members = sectors[labels == group]
-        shares = members.value_counts() / len(members)
-        is_sector = len(members) > 1 and shares.max() > _NAMING_SHARE
-        found.append(str(shares.index[0]) if is_sector else "")
-    return found
+    shares = [_shares(sectors[labels == group]) for group in range(labels.max() + 1)]
+    return [str(one.index[0]) if one.max() > _NAMING_SHARE else "" for one in shares]
+
+
+def _two_sectors(members: "pd.Series[str]") -> str:
+    """The two sectors that make up nearly all of a group, if two do."""
+    two = _shares(members).head(2)
+    if len(members) <= NAMING_MEMBERS or two.sum() < _NAMING_SHARE_OF_TWO:
+        return ""
+    return " and ".join(two.index)
 
 
 def group_names(labels: Ints, similarity: Floats, sectors: "pd.Series[str]") -> list[str]:
-    """The sector of most members, or else the most central members, or both to tell two apart."""
+    """The sector or two of most members, or else the most central members, or both to tell two apart."""
     if not labels.any():
         return ["All assets"]
     affinity = affinities(similarity - np.eye(len(labels)), labels)
@@ -43,6 +57,7 @@ def group_names(labels: Ints, similarity: Floats, sectors: "pd.Series[str]") -> 
         members = np.flatnonzero(labels == group)
         centrality = affinity[members, group].round(_TIE_DECIMALS)
         central = members[np.argsort(-centrality, kind="stable")[:NAMING_MEMBERS]]
+        sector = sector or _two_sectors(sectors.iloc[members])
         descriptions.append((sector, ", ".join(map(str, sectors.index[central]))))
 
     uses = Counter(sector for sector, _ in descriptions)

@@ -102,7 +102,7 @@ CHAPTERS = {
         {
             "Which denoiser to trust": sections.denoisers,
             "Signal and noise": sections.spectrum,
-            "Before and after": sections.before_and_after,
+            "Before and after": partial(sections.before_and_after, downloads=False),
         },
     ),
     "data": Chapter("The data", {"Used and set aside": _data}),

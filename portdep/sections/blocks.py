@@ -59,7 +59,7 @@ class Table:
         frame = self.frame.head(self.most)
         return frame if frame.index.name is None else frame.reset_index(allow_duplicates=True)
 
-    @property
+    @cached_property
     def terms(self) -> list[Term]:
         """The term of each column shown. Standard errors go beside their figures."""
         names = [str(name) for name in self._shown.columns]
@@ -74,14 +74,16 @@ class Table:
             return Term(name, name, self.form)
         return TERMS.get(name) or Term(name, name.replace("_", " ").capitalize())
 
-    @property
+    @cached_property
     def numeric(self) -> list[bool]:
         """Which of those columns hold numbers."""
         return [self._shown[term.column].dtype.kind in "fiu" for term in self.terms]
 
-    @property
+    @cached_property
     def rows(self) -> list[list[str]]:
         """The cells as text."""
+        if not self.most:  # A download can have thousands of columns.
+            return []
         terms = self.terms
         rows = []
         for label, row in zip(self.frame.index, self._shown.to_dict("records"), strict=False):

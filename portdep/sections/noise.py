@@ -11,7 +11,7 @@ from portdep._core.text import count
 from portdep.data.dataset import Dataset
 from portdep.denoising.titles import title_of
 from portdep.sections.blocks import Block, Chart, Section, Table
-from portdep.study.memo import remembered
+from portdep.study.shelf import shelved
 from portdep.study.study import Study
 
 
@@ -56,17 +56,17 @@ def denoisers(study: Study, window: int | None = None) -> Section:
     return Section(result.summary, blocks, notes, result)
 
 
-@remembered
+@shelved
 def _denoised(study: Study, method: str, dates: tuple[Hashable, ...] | None) -> pd.DataFrame:
     """The matrix of some rows, or of the whole period."""
     data = study.data if dates is None else Dataset(study.data.returns.loc[list(dates)], [])
     return portdep.denoise(data, method, rng=study.spec.seed)
 
 
-def before_and_after(study: Study, window: int | None = None) -> Section:
+def before_and_after(study: Study, window: int | None = None, downloads: bool = True) -> Section:
     """The latest window's matrix, raw and under the chosen denoiser or else the best.
 
-    The downloads are that denoiser's matrix of the whole period, and the one in the picture.
+    The `downloads` are that denoiser's matrix of the whole period, and the one in the picture.
     """
     verdict = study.stability(window=window)
     method = study.spec.denoiser or str(verdict.best)
@@ -80,13 +80,13 @@ def before_and_after(study: Study, window: int | None = None) -> Section:
     rows = count(verdict.window, study.data.row_name)
     # The rows are in the finding. Only gaps in them leave more to say.
     has_gaps = study.data.returns.loc[dates].isna().any(axis=None)
+    blocks: list[Block] = [Chart(picture, "Speckle that disappears was noise.")]
+    if downloads:
+        blocks.append(Table("Denoised matrix, whole period", _denoised(study, method, None), 0))
+        blocks.append(Table(f"Denoised matrix, last {rows}", denoised, 0))
     return Section(
         f"On the last {rows}{verdict.coverage.early_end}, the {title} method moves a correlation "
         f"by {moved:.3f} on average.",
-        [
-            Chart(picture, "Speckle that disappears was noise."),
-            Table("Denoised matrix, whole period", _denoised(study, method, None), 0),
-            Table(f"Denoised matrix, last {rows}", denoised, 0),
-        ],
+        blocks,
         list(denoised.attrs["notes"]) if has_gaps else [],
     )

@@ -355,6 +355,7 @@ class Loader:
         return None if self.holdings is None else self.holdings.get("sector")
 
     @property
+    @remembered
     def sectors(self) -> "pd.Series[str] | None":
         """By asset: those given, else those of the holdings file, else the sample's own."""
         known = self._given_sectors()
