@@ -16,10 +16,10 @@ _LEAST_BYTES = 50_000
 
 def _pickled_bytes(value: object) -> int:
     """The size of a value on the wire. Arrays are counted without being copied."""
-    import cloudpickle
+    from distributed.protocol.pickle import dumps
 
     buffers: list[pickle.PickleBuffer] = []
-    rest = cloudpickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    rest = dumps(value, protocol=5, buffer_callback=buffers.append)
     return len(rest) + sum(buffer.raw().nbytes for buffer in buffers)
 
 

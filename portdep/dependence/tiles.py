@@ -212,28 +212,27 @@ def pairwise(
     values = np.empty((n_assets, n_assets))
     n_obs = np.empty((n_assets, n_assets), np.int32)
     unsure = []
+    # Rows go straight to their assets' places. Columns are in the order of the tiles until the end.
     for tile in tiles:
-        rows = tile.rows
-        columns = tile.columns
+        rows = order[tile.rows]
+        columns = order[tile.columns]
         known = np.where(tile.n_obs < min_overlap, np.nan, tile.values)
-        values[rows, columns] = known
-        values[columns, rows] = known.T
-        n_obs[rows, columns] = tile.n_obs
-        n_obs[columns, rows] = tile.n_obs.T
+        values[rows, tile.columns] = known
+        values[columns, tile.rows] = known.T
+        n_obs[rows, tile.columns] = tile.n_obs
+        n_obs[columns, tile.rows] = tile.n_obs.T
         marked = known == _UNSURE
         if marked.any():
-            places = np.argwhere(marked) + np.array([rows.start, columns.start])
-            unsure += [(a, b) for a, b in places if a < b]
+            places = np.argwhere(marked) + np.array([tile.rows.start, tile.columns.start])
+            unsure += [order[[a, b]] for a, b in places if a < b]
+    back = np.argsort(order)
+    for asset in range(n_assets):
+        values[asset] = values[asset].take(back)
+        n_obs[asset] = n_obs[asset].take(back)
     np.fill_diagonal(values, 1.0)
 
     if unsure:
-        redone = spread(_on_overlap, [(statistic, series, order[[a, b]]) for a, b in unsure], label)
+        redone = spread(_on_overlap, [(statistic, series, pair) for pair in unsure], label)
         for value, (a, b) in zip(redone, unsure, strict=True):
             values[a, b] = values[b, a] = value
-    if (np.diff(order) > 0).all():
-        return values, n_obs
-    back = np.argsort(order)
-    for matrix in (values, n_obs):
-        # In its default mode, `take` would fill a buffer as large as the matrix before `out`.
-        matrix.take(back, axis=0).take(back, axis=1, out=matrix, mode="clip")
     return values, n_obs

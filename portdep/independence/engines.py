@@ -111,7 +111,7 @@ class Features:
 
     @property
     def _all_shifts_fit(self) -> bool:
-        return self.f.size * self.g.shape[1] < _MOST_STORED_PRODUCTS
+        return bool(self.f.size * self.g.shape[1] < _MOST_STORED_PRODUCTS)
 
     @cached_property
     def _by_shift(self) -> Floats:

@@ -65,12 +65,8 @@ class Tables:
 
 @contextmanager
 def empty_cache():
-    """No saved results, here or in a command. Compiled kernels and Playwright's files are kept."""
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=folder):
-        for kept in ("numba", "ms-playwright", "fontconfig"):
-            if (usual / kept).exists():
-                Path(folder, kept).symlink_to(usual / kept)
+    """No saved results, here or in a command. Compiled kernels are kept elsewhere, and stay."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, PORTDEP_CACHE=folder):
         yield
 
 
