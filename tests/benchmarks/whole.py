@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
+import tomli_w
 from interfaces import (
     Tables,
     command,
@@ -43,13 +44,18 @@ def compile_kernels(prices, folder):
         study.examine_pair()
 
 
-def report(tables, title, path, folder, corr):
-    tables.start(f"`portdep report` on {title}", "Cache", "Processor", "corr", "Clock", "Peak")
+def report(tables, title, path, folder, corr, also_from_file=True):
+    """Only a saved study's results are kept between runs."""
+    study = folder / "study.toml"
+    study.write_text(tomli_w.dumps({"version": 1, "prices": str(path.resolve())}))
+    runs = {"The file": path} if also_from_file else {}
+    runs |= {"A saved study, empty cache": study, "The same, warm cache": study}
+    tables.start(f"`portdep report` on {title}", "From", "Processor", "corr", "Clock", "Peak")
     with empty_cache():
-        for cache in ("Empty", "Warm"):
-            used = command("report", path, "-o", folder / "report.html")
+        for name, source in runs.items():
+            used = command("report", source, "-o", folder / "report.html")
             cost = [short(used.processor), f"{used.processor / corr:.1f}", short(used.clock)]
-            tables.row(cache, *cost, f"{used.peak_bytes / 1e9:.2f} GB")
+            tables.row(name, *cost, f"{used.peak_bytes / 1e9:.2f} GB")
 
 
 def step_times(path, folder):
@@ -117,7 +123,7 @@ def large(tables, shape, parts, folder, corr):
     prices.to_csv(folder / "large.csv")
     compile_kernels(prices, folder)
     if "report" in parts:
-        report(tables, title, folder / "large.csv", folder, corr)
+        report(tables, title, folder / "large.csv", folder, corr, also_from_file=False)
     if "dashboard" in parts:
         tables.start(f"Each view in turn, on {title}", "View", "Clock")
         with new_page() as page, dashboard(folder / "large.csv") as url:
