@@ -55,6 +55,16 @@ def test_hsic_with_scattered_gaps_and_a_calm_late_period():
     assert_allclose(codependence(table, "hsic").dependence, expected, rtol=0, atol=1e-7)
 
 
+def test_hsic_between_tiles_with_few_and_with_many_patterns_of_gaps():
+    table = builders.returns(60, 52, seed=4)
+    table.iloc[:10, 40:] = np.nan
+    table.iloc[[20, 30, 40, 50], 48:] += np.diag([np.nan] * 4)
+    some = table.columns[[0, 20, 44, 48, 51]]
+    expected = reference.pairwise(reference.MEASURES["hsic"][0], table[some])
+    result = codependence(table, "hsic").dependence
+    assert_allclose(result.loc[some, some], expected, rtol=0, atol=1e-6)
+
+
 def with_a_late_deposit(first_row):
     """The first asset turns into a deposit, and the second is listed only from then on."""
     table = builders.returns(200, 3)

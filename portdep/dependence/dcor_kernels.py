@@ -119,18 +119,20 @@ def across_leaves(x: Ranked, y: Ranked, forest: Forest, same: bool, out: Floats)
     last_day = np.uint64(x.days.shape[1] - 1)
     zero = repeat(0.0, LANES)
     for group in range(len(y.values)):
-        values = y.values[group].reshape(-1)
-        leaves = y.leaves[group].reshape(-1)
+        all_values = y.values[group].reshape(-1)
+        all_leaves = y.leaves[group].reshape(-1)
         for i in range(LANES * (group + 1) if same else len(x.days)):
             days = x.days[i]
             sizes = x.sizes[i]
             for first_lane in range(0, LANES, TREES):
+                values = all_values[first_lane:]
+                leaves = all_leaves[first_lane:]
                 a = b = c = d = zero
                 for side in range(2):
                     for place in forest.nodes:
                         store(forest.memory, place, zero)
                     for k in range(np.uint64(x.sides[i, side]), np.uint64(x.sides[i, side + 1])):
-                        t = LANES * days[k] + first_lane
+                        t = LANES * days[k]
                         size = repeat(sizes[k], LANES)
                         ahead = LANES * days[min(k + _AHEAD, last_day)]
                         prefetch(values, ahead)

@@ -20,7 +20,16 @@ import numpy as np
 
 from portdep._core.arrays import Floats, Ints
 from portdep._core.jit import inline
-from portdep.dependence.simd import WIDTH, aligned_zeros, keep, load, repeat, store, swap_pairs
+from portdep.dependence.simd import (
+    WIDTH,
+    aligned_zeros,
+    keep,
+    load,
+    ones_and_sizes,
+    repeat,
+    store,
+    swap_pairs,
+)
 
 TREES = 4  # They are walked together, so that one's additions need not wait for its own last ones.
 # Past this, one more level of the tree is cheaper than visiting a leaf's pairs.
@@ -112,7 +121,7 @@ def visit(trees: Forest, tree: int, path: int, y: float) -> Floats:
     """Add a day t to a tree. The result sums to Σ l(s, t) over earlier days in other leaves."""
     depth = len(trees.levels)
     memory = trees.memory
-    unit = repeat((1.0, abs(y)), WIDTH)
+    unit = ones_and_sizes(y)
     found = repeat(0.0, WIDTH)
     for level in range(depth):
         digits = path >> _DIGIT_BITS * (depth - 1 - level)

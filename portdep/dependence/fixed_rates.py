@@ -5,24 +5,27 @@ A deposit's returns differ only by rounding, which every measure would take for 
 
 import numpy as np
 
-from portdep._core.arrays import Bools, Floats
+from portdep._core.arrays import Bools, Floats, Ints
 from portdep.data.checks import DEPOSIT_ROUNDING, is_constant
+
+
+def _repeaters(series: Floats) -> Ints:
+    """The assets that have nearly the same return twice in a row, other than zero."""
+    present = ~np.isnan(series)
+    returns = series[present]  # End to end, which can only name an asset too many.
+    steps = np.diff(returns)
+    places = np.flatnonzero(np.abs(steps, out=steps) <= DEPOSIT_ROUNDING)
+    ends = np.cumsum(np.count_nonzero(present, axis=1))
+    return np.unique(np.searchsorted(ends, places[returns[places] != 0], side="right"))
 
 
 def steady_rows(series: Floats, min_overlap: int) -> dict[int, Bools]:
     """For each asset that could be such a deposit, the rows whose returns nearly recur."""
-    ordered = np.fmin(series, np.inf)  # NumPy's vectorised sort gives up on NaN.
-    ordered.sort(axis=1)
-    with np.errstate(invalid="ignore"):
-        steps = np.diff(ordered, axis=1)
-    is_tiny = steps <= DEPOSIT_ROUNDING
     found = {}
-    for asset in np.flatnonzero((is_tiny & (steps > 0)).any(axis=1)).tolist():
-        lower = ordered[asset, :-1][is_tiny[asset]]
-        upper = ordered[asset, 1:][is_tiny[asset]]
-        # Returns that are tiny only by their units are not a rate.
-        rounded = (upper > lower) & is_constant(lower, upper)
-        recurring = np.concatenate([lower[rounded], upper[rounded]])
+    for asset in _repeaters(series).tolist():
+        distinct = np.unique(series[asset])
+        rounded = is_constant(distinct[:-1], distinct[1:])
+        recurring = np.concatenate([distinct[:-1][rounded], distinct[1:][rounded]])
         steady = np.isin(series[asset], recurring)
         if np.count_nonzero(steady) >= min_overlap:
             found[asset] = steady

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
 
 import numpy as np
 
@@ -11,6 +9,10 @@ from portdep._core.arrays import Bools, Floats, Ints
 from portdep.dependence.gaussian import features, in_bandwidths
 from portdep.dependence.hsic_gapped import Interpolated
 from portdep.dependence.tiles import Block, Statistic
+
+# Each cohort of a block makes the other block's assets find new features. Past this many,
+# interpolation is cheaper.
+_FEW_COHORTS = 3
 
 
 @dataclass(frozen=True)
@@ -31,32 +33,44 @@ class _Stack:
         return np.add.reduceat(np.add.reduceat(squares, self.starts, axis=0), other.starts, axis=1)
 
 
-def _cohorts(series: Floats) -> list[Ints]:
-    """The sets of assets with the same gaps."""
-    by_gaps = defaultdict(list)
-    for asset, missing in enumerate(np.isnan(series)):
-        by_gaps[missing.tobytes()].append(asset)
-    return [np.array(members) for members in by_gaps.values()]
+@dataclass(frozen=True)
+class _Cohort:
+    """Assets with the same gaps."""
+
+    members: Ints
+    series: Floats
+    days: Bools
+    whole: _Stack | None  # Their features on those days, if they are likely to be needed.
+
+    def on(self, days: Bools, chosen: Bools) -> _Stack:
+        """The bandwidth belongs to the overlap too, so a shorter one needs new features."""
+        if self.whole and chosen.all() and np.array_equal(days, self.days):
+            return self.whole
+        return _Stack.of(self.series[chosen][:, days])
 
 
 class _Assets:
-    """A block, prepared for others with the same days, or else for any overlap."""
+    """A block, in cohorts."""
 
     def __init__(self, series: Floats) -> None:
-        self.series = series
-        self.cohorts = _cohorts(series)
-        self.days: Bools = ~np.isnan(series[0])
-        self.stack = None
-        self._interpolated = None
-        if len(self.cohorts) == 1:
+        by_gaps = defaultdict(list)
+        for asset, missing in enumerate(np.isnan(series)):
+            by_gaps[missing.tobytes()].append(asset)
+        self.has_few_cohorts = len(by_gaps) <= _FEW_COHORTS
+        self.cohorts = []
+        for members in by_gaps.values():
+            rows = series[members]
+            days = ~np.isnan(rows[0])
             with np.errstate(invalid="ignore"):  # A constant has no HSIC to be scaled by.
-                self.stack = _Stack.of(series[:, self.days])
-        else:
-            self._interpolated = Interpolated.of(series)
+                whole = _Stack.of(rows[:, days]) if self.has_few_cohorts else None
+            self.cohorts.append(_Cohort(np.array(members), rows, days, whole))
+        self._series = series
+        self._interpolated = None if self.has_few_cohorts else Interpolated.of(series)
 
-    @cached_property
     def interpolated(self) -> Interpolated:
-        return self._interpolated or Interpolated.of(self.series)
+        # Two threads may both compute it, which costs only time.
+        self._interpolated = self._interpolated or Interpolated.of(self._series)
+        return self._interpolated
 
 
 @dataclass(frozen=True)
@@ -78,27 +92,27 @@ class Hsic(Statistic[_Assets]):
         return _Assets(series)
 
     def tile(self, x: Block[_Assets], y: Block[_Assets], n: Floats, same: bool) -> Floats:
-        """One matrix product, and one more for each overlap that changes a bandwidth by much."""
-        if x.data.stack and y.data.stack and np.array_equal(x.data.days, y.data.days):
-            return x.data.stack.against(y.data.stack)
-        values = x.data.interpolated.against(y.data.interpolated, same)
+        """By interpolation if there are many overlaps, and any other pairs by cohorts."""
+        if x.data.has_few_cohorts and y.data.has_few_cohorts:
+            values = np.full(n.shape, np.nan)
+        else:
+            values = x.data.interpolated().against(y.data.interpolated(), same)
+            if same:
+                values = np.fmax(values, values.T)
         waiting = np.isnan(values) & (n >= self.min_overlap)
-        if same:
-            waiting = np.triu(waiting, 1)
-        if waiting.any():
-            _factor_again(x, y, waiting, values)
-        return values
+        for place, a in enumerate(x.data.cohorts):
+            if waiting[a.members].any():
+                for b in y.data.cohorts[place if same else 0 :]:
+                    _fill_cohorts(a, b, waiting, values)
+        return np.where(np.isnan(values), values.T, values) if same else values
 
 
-def _factor_again(x: Block[_Assets], y: Block[_Assets], waiting: Bools, values: Floats) -> None:
-    """Fill in the `waiting` pairs from features on their overlaps, two cohorts at a time."""
-    x_cohorts = [cohort for cohort in x.data.cohorts if waiting[cohort].any()]
-    for x_cohort, y_cohort in product(x_cohorts, y.data.cohorts):
-        pairs = waiting[x_cohort][:, y_cohort]
-        if pairs.any():
-            rows = x_cohort[pairs.any(axis=1)]
-            columns = y_cohort[pairs.any(axis=0)]
-            days = x.present[rows[0]] & y.present[columns[0]]
-            x_stack = _Stack.of(x.data.series[rows][:, days])
-            y_stack = _Stack.of(y.data.series[columns][:, days])
-            values[np.ix_(rows, columns)] = x_stack.against(y_stack)
+def _fill_cohorts(a: _Cohort, b: _Cohort, waiting: Bools, values: Floats) -> None:
+    """The `waiting` pairs between two cohorts, as one product of features on their overlap."""
+    pairs = waiting[a.members][:, b.members]
+    if pairs.any():
+        rows = np.asarray(pairs.any(axis=1))
+        columns = np.asarray(pairs.any(axis=0))
+        days = a.days & b.days
+        block = np.ix_(a.members[rows], b.members[columns])
+        values[block] = a.on(days, rows).against(b.on(days, columns))

@@ -24,6 +24,8 @@ _DOUBLE = ir.DoubleType()
 _INDEX = ir.IntType(32)
 _FUSE = ["contract", "nsz"]  # Allows fused multiply-add, but no reordering.
 _DOUBLE_BYTES = 8
+_ALL_BUT_SIGN = 2**63 - 1
+_BITS_OF_ONE = int(np.float64(1).view(np.int64))
 _CACHE_LINE_BYTES = 64
 _PREFETCH_HINTS = [_INDEX(0), _INDEX(3), _INDEX(1)]  # For reading, into the nearest cache, as data.
 
@@ -72,6 +74,11 @@ def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, mask)
 
 
+def _copies(builder: Any, value: Any, width: int) -> Any:
+    alone = builder.insert_element(ir.VectorType(value.type, 1)(None), value, _INDEX(0))
+    return _shuffle(builder, alone, [0] * width)
+
+
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """The `width` values that start at `index`."""
@@ -95,21 +102,13 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def repeat(_: Any, pattern: Any, width: Any) -> Any:
-    """A number, a tuple of numbers or a vector, repeated to fill `width` lanes."""
+def repeat(_: Any, number: Any, width: Any) -> Any:
+    """A number in each of `width` lanes."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        vector = args[0]
-        if not isinstance(pattern, Vector):
-            is_number = pattern == types.float64
-            numbers = [vector] if is_number else cgutils.unpack_tuple(builder, vector)
-            vector = ir.Constant(ir.VectorType(_DOUBLE, len(numbers)), None)
-            for lane, number in enumerate(numbers):
-                vector = builder.insert_element(vector, number, _INDEX(lane))
-        lanes = [lane % vector.type.count for lane in range(width.literal_value)]
-        return _shuffle(builder, vector, lanes)
+        return _copies(builder, args[0], width.literal_value)
 
-    return Vector(width.literal_value)(pattern, width), emit
+    return Vector(width.literal_value)(types.float64, width), emit
 
 
 @intrinsic
@@ -162,6 +161,20 @@ def keep(_: Any, vector: Any, bits: Any) -> Any:
         return builder.select(flags, args[0], ir.Constant(args[0].type, None))
 
     return vector(vector, types.int64), emit
+
+
+@intrinsic
+def ones_and_sizes(_: Any, number: Any) -> Any:
+    """(1, |x|, 1, |x|, …) in `WIDTH` lanes. By bits it takes fewer steps than by shuffles."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), WIDTH)
+        copies = builder.bitcast(_copies(builder, args[0], WIDTH), words)
+        sizes = builder.and_(copies, words([0, _ALL_BUT_SIGN] * (WIDTH // 2)))
+        both = builder.or_(sizes, words([_BITS_OF_ONE, 0] * (WIDTH // 2)))
+        return builder.bitcast(both, ir.VectorType(_DOUBLE, WIDTH))
+
+    return Vector(WIDTH)(types.float64), emit
 
 
 def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
