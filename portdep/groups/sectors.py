@@ -48,7 +48,7 @@ def _two_sectors(members: "pd.Series[str]") -> str:
 
 
 def group_names(labels: Ints, similarity: Floats, sectors: "pd.Series[str]") -> list[str]:
-    """The sector or two of most members, or else the most central members, or both to tell two apart."""
+    """The sector or two of most members, or else the most central, or both to tell two apart."""
     if not labels.any():
         return ["All assets"]
     affinity = affinities(similarity - np.eye(len(labels)), labels)
