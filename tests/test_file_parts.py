@@ -142,3 +142,45 @@ def test_labels_of_several_levels_cannot_become_formulas():
     text = to_csv(pd.DataFrame([[1]], labels, labels))
     assert text.count("'=1+1") == text.count("=1+1") == 2
     assert text.count("'@x") == text.count("@x") == 2
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Long Market Value,Short Market Value", "Market Value 2023,Market Value 2024", "Value,Value"],
+)
+def test_amounts_in_two_columns_need_a_choice(header):
+    text = f"Ticker,{header}\nAAA,100,750\nBBB,900,250\n"
+    with pytest.raises(InputError, match=r"column 2.*column 3.*--weights-column"):
+        weights(text)
+    assert weights(text, column="3") == {"AAA": 0.75, "BBB": 0.25}
+
+
+def test_the_same_amounts_in_two_currencies_need_none():
+    text = "Ticker,Value (USD),Value (EUR)\nAAA,750,600\nBBB,250,200\n"
+    assert weights(text) == {"AAA": 0.75, "BBB": 0.25}
+
+
+@pytest.mark.parametrize(("header", "sign"), [("Position Type", -1), ("Type", -1), ("Term", 1)])
+def test_a_column_marks_shorts_unless_it_is_about_tax(header, sign):
+    text = f"Ticker,{header},Weight\nAAA,Long,80%\nBBB,Short,20%\n"
+    assert weights(text) == {"AAA": 0.8, "BBB": sign * 0.2}
+
+
+def test_sheets_that_are_named_for_tickers_are_an_asset_each():
+    def sheet(first, second):
+        return [["Date", "Close"], ["2024-03-11", first], ["2024-03-12", second]]
+
+    data = workbook("xlsx", {"AAA": sheet(10, 11), "Notes": sheet(1, 2), "BBB": sheet(20, 21)})
+    assert read_prices(file(data)).to_dict("list") == {"AAA": [10, 11], "BBB": [20, 21]}
+
+
+def test_a_bid_and_an_ask_are_not_two_assets():
+    text = "Date,Bid,Ask\n2024-03-11,9.5,9.6\n2024-03-12,9.7,9.8"
+    with pytest.raises(InputError, match="--column"):
+        read_prices(file(text))
+    assert read_prices(file(text), column="Ask").to_numpy().tolist() == [[9.6], [9.8]]
+
+
+def test_a_second_spelling_of_the_date_is_skipped():
+    text = "DATE,TIME PERIOD,Euro\n2024-03-11,11 Mar 2024,1.09\n2024-03-12,12 Mar 2024,1.08"
+    assert read_prices(file(text)).to_dict("list") == {"Euro": [1.09, 1.08]}

@@ -52,9 +52,10 @@ def _is_margin(table: Located, position: int) -> bool:
 
 def _restates_dates(table: Located, position: int) -> bool:
     cells = table.column(position)
-    return cells.equals(table.column(table.date_column)) or bool(
-        cells.str.fullmatch(r"\d{8,}").all()
+    is_date = cells.str.fullmatch(r"\d{8,}") | matches(
+        table.grid.take(table.rows, [position]), SPELLED
     )
+    return cells.equals(table.column(table.date_column)) or bool(is_date.all())
 
 
 def data_columns(table: Located) -> list[int]:

@@ -68,7 +68,7 @@ def has_values(headers: list[str], wanted: str | None = None) -> bool:
 def are_one_asset(headers: list[str]) -> bool:
     """Whether the headers are the fields of one asset."""
     keys = _keys(headers)
-    if set(keys) & {*words.ADJUSTED, *words.CLOSE}:
+    if set(keys) & {*words.ADJUSTED, *words.CLOSE} or {"bid", "ask"} <= set(keys):
         return True
     is_known = [key in words.FIELD for key in keys]
     if set(keys).isdisjoint(words.VALUE):

@@ -31,6 +31,10 @@ class Field:
         """Whether one header is of this field."""
         return bool(self.columns([title]))
 
+    def rank(self, title: str) -> int:
+        """The place of a header among the whole ones. Any other comes after them all."""
+        return self.ranks.get(words.key(_without_currency(title)), len(self.ranks))
+
     @cached_property
     def ranks(self) -> dict[str, int]:
         """The place of each whole header, from the likeliest."""
@@ -123,6 +127,8 @@ MULTIPLIER = Field("multiplier mult contractsize")
 # What else is said of it.
 ACCOUNT = Field("account accountname accountnumber accountid acct portfolio konto depot")
 SIDE = Field("side direction longshort ls buysell")
+# These can say "Short" among other things. A lot's "Term" can too, but of its tax.
+MAYBE_SIDE = Field("positiontype positionside longorshort position type book")
 CURRENCY = Field(
     "currency ccy localcurrency tradingcurrency currencyprimary währung devise valuta valuutta "
     "divisa moneda moeda waluta"
@@ -150,7 +156,7 @@ PERCENT = re.compile(r"(?i)%|percent|pct")
 BASIS_POINTS = re.compile(r"(?i)(?<![a-z])(bps?|basis ?points?)(?![a-z])")
 BASE = re.compile(r"(?i)(?<![a-z])base(?![a-z])|inbase")
 LOCAL = re.compile(r"(?i)lo[ck]al|native")
-NOT_TODAYS = re.compile(r"(?i)cost|book|prior|prev|purchase|avg|average|bench|bmk")
+NOT_TODAYS = re.compile(r"(?i)cost|book|prior|prev|purchase|avg|average|bench|bmk|active|\+/-")
 
 # The names of rows.
 _WHOLE = "(grand|account|portfolio|fund|positions)"

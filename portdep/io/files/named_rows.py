@@ -78,8 +78,12 @@ class NamedRows:
 
     def numeric(self, field: Field) -> int | None:
         """The position of a field that has numbers. Today's, in one currency, is preferred."""
+        return next(iter(self.likeliest(field)), None)
 
-        def drawbacks(position: int) -> list[bool]:
+    def likeliest(self, field: Field) -> list[int]:
+        """The same, with any other positions whose headers fit just as well."""
+
+        def drawbacks(position: int) -> list[int]:
             title = self.header[position]
             is_converted = said.BASE.search(title) or re.search(said.CURRENCY_MARK, title)
             return [
@@ -87,12 +91,14 @@ class NamedRows:
                 field is said.MARKET_VALUE and bool(said.PERCENT.search(title)),
                 bool(said.LOCAL.search(title)),
                 field is said.MARKET_VALUE and self.mixes_currencies and not is_converted,
+                field.rank(title),
             ]
 
-        positions = [each for each in field.columns(self.header) if self.has_number(each).any()]
-        if len(positions) > 1:
-            positions.sort(key=drawbacks)
-        return next(iter(positions), None)
+        positions = [each for each in field.columns(self.header) if self._has_number(each).any()]
+        if len(positions) < 2:
+            return positions
+        fewest = min(map(drawbacks, positions))
+        return [each for each in positions if drawbacks(each) == fewest]
 
     @cached_property
     def currencies(self) -> "pd.Series[str]":

@@ -77,6 +77,13 @@ def _contracts(table: NamedRows, tickers: "pd.Series[str]") -> "pd.Series[str]":
     return contracts.mask(is_bond, "bond").mask(is_option, "option")
 
 
+def _sides(table: NamedRows) -> "pd.Series[str]":
+    sides = table.under(said.SIDE).str.lower()
+    for position in said.MAYBE_SIDE.columns(table.header):
+        sides = sides.mask(table.column(position).str.lower() == "short", "short")
+    return sides
+
+
 def _under_shorts(table: NamedRows, amounts: "pd.Series[float]") -> list[int]:
     """The rows under a heading such as "Short positions", if none of them has a minus sign."""
     is_short = bool(said.SHORTS.fullmatch(table.table.caption))
@@ -154,7 +161,7 @@ def position_rows(table: NamedRows) -> pd.DataFrame:
             "worth": worth,
             "quantity": table.hints(said.QUANTITY),
             "value": table.hints(said.MARKET_VALUE),
-            "side": table.under(said.SIDE).str.lower(),
+            "side": _sides(table),
             "account": table.under(said.ACCOUNT),
             "sector": table.under(said.SECTOR),
         }

@@ -28,6 +28,7 @@ from portdep.io.files.totals import agrees, stated_capital, total_rows, unnamed_
 MARKET_VALUES = "market values"
 UNITS = {"fractions": 1, "percent": 100, "basis points": 10_000}
 _LEAST_OF_ACCOUNT = 0.8  # An account's weights can leave out its cash.
+_SAME_SHARE = 1e-3  # Rounding can part two columns of the same weights by this much.
 _AMOUNTS = (said.WEIGHT, said.MARKET_VALUE, said.LESSER_WEIGHT, said.QUANTITY)
 _UNNAMED = "Unnamed"
 _OWN_BOOK = ("current", "equal")  # The first column of the allocations that portdep writes.
@@ -211,6 +212,24 @@ def _check_not_a_quantity(table: NamedRows) -> None:
         )
 
 
+def _check_no_rival(table: NamedRows) -> None:
+    """Refuse amounts in several columns, as for two dates or accounts, that give other weights."""
+    if table.is_named:
+        return
+    for field in (said.WEIGHT, said.MARKET_VALUE):
+        positions = table.likeliest(field)
+        if len(positions) < 2 or table.value_column not in positions:
+            continue
+        amounts = pd.concat(map(table.parsed, positions), axis=1).fillna(0)
+        shares = (amounts / amounts.abs().sum()).dropna(axis=1)
+        if (shares.max(axis=1) - shares.min(axis=1)).max() > _SAME_SHARE:
+            titles = [f"{table.header[each]!r} (column {each + 1})" for each in positions]
+            raise InputError(
+                f"It has amounts under {listing(titles)}. If they are parts of one book, put them "
+                f"in one column. Otherwise choose one. {option('column')}"
+            )
+
+
 def _other_allocations(table: NamedRows) -> list[str]:
     if table.is_named or _allocation(table) != table.value_column:
         return []
@@ -237,6 +256,7 @@ def positions_of(tables: list[NamedRows]) -> Positions:
         return positions_of(_by_value(tables, "Its tables give amounts in different ways."))
     for table in tables:
         _check_not_a_quantity(table)
+        _check_no_rival(table)
     rows = pd.concat(map(position_rows, tables))
     if forms == {MARKET_VALUES}:
         rows["amount"] = _completed(rows) * rows["rate"]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
 from typing import Unpack
 
 import pandas as pd
@@ -16,7 +15,7 @@ from portdep.data.notes import with_notes
 from portdep.io.files.mistaken import check_several_dates
 from portdep.io.files.options import Options, Overrides, option
 from portdep.io.files.series import FileContents, read_series
-from portdep.io.files.sources import File, Files, expand, name_of, read_first, stem_of
+from portdep.io.files.sources import File, Files, expand, name_of, stem_of
 
 _Read = list[tuple[File, FileContents]]
 _Labelled = list[tuple[str, pd.DataFrame]]
@@ -89,8 +88,7 @@ def _read_files(paths: list[File], options: Options, corrections: Mapping[str, O
     for done, source in enumerate(paths):
         checkpoint("Reading files", done, len(paths))
         own = options.corrected(corrections.get(name_of(source), Options()))
-        read = partial(read_series, name=stem_of(source), options=own)
-        files.append((source, read_first(source, own, read)))
+        files.append((source, read_series(source, own)))
     return files
 
 
@@ -160,7 +158,8 @@ def read_prices(sources: Files, **overrides: Unpack[Overrides]) -> pd.DataFrame:
     encoding : str
         The encoding of a text file, such as "cp1251".
     sheet : str
-        The name of a workbook's sheet. The default is the first visible one that holds a series.
+        The name of a workbook's sheet. The default is the first visible one that holds a series,
+        or all that are named for the ticker of their one asset.
     table : str or int
         One of a file's several tables, by its number from 1 or by words of its title.
 

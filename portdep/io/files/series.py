@@ -9,6 +9,7 @@ from portdep._core.arrays import Floats, Ints
 from portdep._core.errors import InputError
 from portdep._core.text import count, listing
 from portdep.data.clocks import on_whole_days
+from portdep.io.files import words
 from portdep.io.files.arranging import arrange, dated_values
 from portdep.io.files.columns import Columns, choose_columns
 from portdep.io.files.dates import parse_dates
@@ -20,7 +21,7 @@ from portdep.io.files.numbers import Numbers, parse_numbers
 from portdep.io.files.options import DATE_ORDERS, DECIMALS, LAYOUTS, VALUES, Options, option
 from portdep.io.files.picking import FEWEST_ROWS, series_tables
 from portdep.io.files.quotes import check_not_one_quote
-from portdep.io.files.sources import NotHereError
+from portdep.io.files.sources import File, NotHereError, naming, read_each, stem_of
 from portdep.io.files.yields import check_titles, in_percent, yield_columns
 
 # What Kenneth French's library, CRSP and others write for a missing value.
@@ -177,18 +178,18 @@ def _read_table(located: Located, name: str, options: Options) -> FileContents:
     return FileContents(table, is_returns, yields, ", ".join(how), skipped)
 
 
-def _side_by_side(parts: list[FileContents]) -> FileContents:
-    """The contents of tables that are one asset each."""
+def _side_by_side(parts: list[FileContents], noun: str = "table") -> FileContents:
+    """The contents of tables or sheets that are one asset each."""
     if len({part.is_returns for part in parts}) > 1:
-        raise InputError(f"Some of its tables hold prices and some returns. {option('table')}")
+        raise InputError(f"Some of its {noun}s hold prices and some returns. {option(noun)}")
     table = pd.concat([part.table for part in parts], axis=1, sort=True)
     yields = [name for part in parts for name in part.yields]
-    how = f"{count(len(parts), 'table')} named by their titles, each as {parts[0].how}"
+    how = f"{count(len(parts), noun)} named by their titles, each as {parts[0].how}"
     skipped = list(dict.fromkeys(mention for part in parts for mention in part.skipped))
     return FileContents(table, parts[0].is_returns, yields, how, skipped)
 
 
-def read_series(grid: Grid, name: str, options: Options) -> FileContents:
+def _read_grid(grid: Grid, name: str, options: Options) -> FileContents:
     """Read the history in a grid. An asset that the file does not name is called `name`."""
     tables, listed = series_tables(grid, options)
     try:
@@ -203,3 +204,33 @@ def read_series(grid: Grid, name: str, options: Options) -> FileContents:
             raise with_few_dates(grid, error) from None
         raise
     return replace(contents, tables=listed)
+
+
+def _is_a_ticker(sheet: str) -> bool:
+    return words.is_ticker(sheet) and sheet.isupper()
+
+
+def read_series(source: File, options: Options) -> FileContents:
+    """A file's history: its first sheet with one, or each sheet that is named for its one asset."""
+    name = stem_of(source)
+    assets: dict[str, FileContents] = {}
+
+    def read(grid: Grid) -> tuple[str, FileContents]:
+        if assets and not _is_a_ticker(grid.sheet):
+            raise NotHereError("It is no asset's sheet.")
+        return grid.sheet, _read_grid(grid, name, options)
+
+    with naming(source):
+        for sheet, contents in read_each(source, options, read):
+            if _is_a_ticker(sheet) and list(contents.table.columns) == [name]:
+                assets[sheet] = contents
+            elif not assets:
+                return contents
+        if len(assets) == 1:
+            return next(iter(assets.values()))
+        return _side_by_side([_renamed(each, sheet) for sheet, each in assets.items()], "sheet")
+
+
+def _renamed(contents: FileContents, asset: str) -> FileContents:
+    table = contents.table.set_axis([asset], axis=1)
+    return replace(contents, table=table, yields=[asset] if contents.yields else [])

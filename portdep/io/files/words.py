@@ -64,7 +64,7 @@ TODAY = _words("today now live latest current intraday heute hoy hoje aujourdhui
 DATE = _words(
     "date dates tradedate datadate observationdate caldt datetime timestamp time day month period "
     "unix opentime datum data fecha дата 日付 日期 dato tarih 날짜 일자 交易日期 navdate asofdate "
-    "pricedate tradingdate dlycaldt mthcaldt yyyymm yyyymmdd dtyyyymmdd"
+    "pricedate tradingdate dlycaldt mthcaldt yyyymm yyyymmdd dtyyyymmdd timeperiod"
 )
 # These never name an asset. A permanent number comes first, because tickers change and are reused.
 SURELY_TICKER = _words("permno ticker symbol tickersymbol")
@@ -96,7 +96,7 @@ CLOSE = _words(
 PRICE = _words(
     "price last nav settle zuletzt dernier ultimo ostatnio kurs preis prix cours precio preco "
     "prezzo цена 基準価額 ltp unitprice shareprice indexvalue indexlevel mid midprice pxmid "
-    "currentprice marketprice mktprice şimdi senaste siste sidste laatste terakhir"
+    "currentprice fundprice marketprice mktprice şimdi senaste siste sidste laatste terakhir"
 )
 QUOTE = ADJUSTED + CLOSE + PRICE
 RETURN = _words(
@@ -111,7 +111,8 @@ OTHER_FIELD = _words(
     "tief volumen ouverture apertura abertura maxima minima maximo minimo bid ask offer bidprice "
     "askprice offerprice repurchaseprice saleprice openprice highprice lowprice prevclose "
     "previousclose vwap turnover chg yield dividend distribution openinterest 成交量 成交额 出来高 "
-    "거래량 объем wolumen umsatz premiumdiscount"
+    "거래량 объем wolumen umsatz premiumdiscount aum beginningvalue endingvalue deposits "
+    "withdrawals"
 )
 FIELD = frozenset(VALUE + OTHER_FIELD)
 VOLUME = _words("volume pxvolume volumen 成交量 成交额 出来高 거래량 объем wolumen")

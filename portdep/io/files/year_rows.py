@@ -18,16 +18,16 @@ def by_month(table: Located) -> Grid | None:
     has_other_rows = (filled > 0).sum() > len(years)
     if has_other_rows or not (years.is_unique and years.str.fullmatch(r"\d{4}").all()):
         return None
-    first = table.date_column + 1
-    spelled = [month_word(title) for title in table.headers[0][first : first + len(_MONTHS)]]
+    spelled = [month_word(title) for title in table.headers[0]]
     numbers = month_numbers(set(spelled))
-    if [numbers.get(word) for word in spelled] != _MONTHS:
+    positions = [position for position, word in enumerate(spelled) if word in numbers]
+    if [numbers[spelled[position]] for position in positions] != _MONTHS:
         return None
     # The titles can say what the numbers are, and in which unit.
     rows = [table.grid.row(row) for row in range(table.rows[0] - 1)]
     has_unit = any("%" in title for title in table.titles)
     rows.append(["Month", "Value (%)" if has_unit else "Value"])
     for row, year in zip(table.rows, years, strict=True):
-        cells = table.grid.take([row], range(first, first + len(_MONTHS))).to_pylist()
+        cells = table.grid.take([row], positions).to_pylist()
         rows += [[f"{year}-{month:02}", cell] for month, cell in enumerate(cells, 1) if cell]
     return Grid.of_rows(rows, table.grid.separator, "a row per year and a column per month")
