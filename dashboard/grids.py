@@ -22,6 +22,9 @@ _LONGEST_UNWRAPPED = 34  # Characters.
 _WRAPPED_WIDTH = 170
 _MOST_STRETCH = 1.8
 _LEAST_WIDTH = 460
+_HEADER_WIDTH = 310  # For the title, the search box and the link above a grid.
+_SCROLLBAR = 18
+_NARROWEST_TEXT = 130
 _MOST_WRAPPED_ROWS = 100  # Rows of unequal height scroll badly, so more are cut short instead.
 
 OPTIONS = {
@@ -32,6 +35,7 @@ OPTIONS = {
     "ensureDomOrder": True,
     "suppressMovableColumns": True,
     "animateRows": False,
+    "suppressContentVisibilityAuto": True,  # Or a grid that is out of view prints blank.
     # Arrows move within a grid, so that Tab need not pass through every cell.
     "tabToNextCell": {"function": "leaveGrid()"},
     "tabToNextHeader": {"function": "leaveGrid()"},
@@ -85,13 +89,19 @@ def _column(place: int, table: Table, cells: list[str]) -> dict[str, Any]:
         column |= {"minWidth": _WRAPPED_WIDTH, "flex": 2 * _WRAPPED_WIDTH}
         column |= {"wrapText": wraps, "autoHeight": wraps}
         column["tooltipValueGetter"] = column["valueFormatter"]
+    elif width > _NARROWEST_TEXT:
+        column["minWidth"] = _NARROWEST_TEXT
+        column["tooltipValueGetter"] = column["valueFormatter"]
     return column | {"headerClass": classes}
 
 
-def widest(grid: dash_ag_grid.AgGrid) -> int:
-    """The pixels beyond which a grid's numbers would stand too far from their names."""
+def widths(grid: dash_ag_grid.AgGrid) -> dict[str, int]:
+    """The style that gives a grid room, without setting its numbers too far from their names."""
     needed = sum(column.get("flex", column["minWidth"]) for column in grid.columnDefs)
-    return int(max(_MOST_STRETCH * needed, _LEAST_WIDTH))
+    return {
+        "flexBasis": max(needed + _SCROLLBAR, _HEADER_WIDTH),
+        "maxWidth": int(max(_MOST_STRETCH * needed, _LEAST_WIDTH)),
+    }
 
 
 def grid(table: Table) -> dash_ag_grid.AgGrid:

@@ -39,6 +39,8 @@ class Panel:
         Whether its title is only for screen readers, and it has no notes or footer.
     has_data_notes : bool
         Whether to show the notes on all the data, which would otherwise stand on every card.
+    folds_notes : bool
+        Whether its notes wait behind a click, as most repeat those of another card.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Panel:
     has_finding: bool = True
     is_bare: bool = False
     has_data_notes: bool = False
+    folds_notes: bool = True
 
     def frame(self, controls: list[Any]) -> html.Section:
         """The empty card."""
@@ -133,7 +136,9 @@ class Rendering:
         if self.panel.is_bare:
             return parts.blocks(section, self.panel.name, self.workspace.settings)
         python = script(content, self.names_read)
-        shown = parts.section(section, self.panel.name, self.workspace.settings, python)
+        shown = parts.section(
+            section, self.panel.name, self.workspace.settings, python, self.panel.folds_notes
+        )
         return [*content.beside, *shown]
 
     def stamp(self) -> dict[str, str]:

@@ -22,7 +22,6 @@ _HINTS = {
 }
 _TILE_VIEWS = {"regime": "time"}  # Where a tile leads. All others lead to the portfolio.
 _FEWEST_SEARCHED = 8  # Rows. Fewer can be read at a glance.
-_NOTES_IN_VIEW = 3
 
 
 def _commanding(command: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,14 +71,9 @@ def finding(sentence: str) -> html.P:
     return html.P(in_page_words(sentence), className="finding")
 
 
-def notes(sentences: Iterable[str]) -> html.Div:
-    """What was set aside, and other cautions. Of many, the later ones are folded away."""
-    items = [html.Li(in_page_words(sentence)) for sentence in sentences]
-    if len(items) <= _NOTES_IN_VIEW + 1:
-        return html.Div(html.Ul(items), className="notes")
-    rest = items[_NOTES_IN_VIEW:]
-    folded = html.Details([html.Summary(count(len(rest), "more note")), html.Ul(rest)])
-    return html.Div([html.Ul(items[:_NOTES_IN_VIEW]), folded], className="notes")
+def notes(sentences: Iterable[str]) -> html.Ul:
+    """What was set aside, and other cautions."""
+    return html.Ul([html.Li(in_page_words(sentence)) for sentence in sentences], className="notes")
 
 
 def _tile(tile: Tile) -> Any:
@@ -128,8 +122,8 @@ def _table(block: Table, file: html.A) -> html.Div:
     grid = grids.grid(block)
     return html.Div(
         [html.Header([*header, file]), grid],
-        style={"maxWidth": grids.widest(grid)},
-        className="table half" if block.half else "table",
+        style=grids.widths(grid),
+        className="table",
     )
 
 
@@ -146,17 +140,23 @@ def blocks(content: Section, panel: str, settings: Mapping[str, str]) -> list[An
     return [html.Div(shown, className="blocks")]
 
 
-def section(content: Section, panel: str, settings: Mapping[str, str], script: str) -> list[Any]:
+def section(
+    content: Section, panel: str, settings: Mapping[str, str], script: str, folds_notes: bool
+) -> list[Any]:
     """The finding, its figures and tables, its notes, its other downloads and its Python."""
     footer: list[Any] = [
         download(f"{block.title} (CSV)", f"{panel}/{place}", settings)
         for place, block in enumerate(content.blocks)
         if isinstance(block, Table) and not block.most
     ]
+    cautions = content.notes
+    if folds_notes and cautions:
+        footer.append(html.Details([html.Summary(count(len(cautions), "note")), notes(cautions)]))
+        cautions = []
     footer.append(html.Details([html.Summary("Python"), html.Pre(script, tabIndex=0)]))
     return [
         finding(content.finding),
         *blocks(content, panel, settings),
-        notes(content.notes),
+        notes(cautions),
         html.Footer(footer),
     ]

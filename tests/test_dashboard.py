@@ -94,8 +94,6 @@ def test_tables_are_whole_and_sort_search_and_explain(browser, url, returns):
         first = table.locator('.ag-row[row-index="0"]')
         heading = table.get_by_role("columnheader", name="Dependence")
         expect(page.locator(".panel.running")).to_have_count(0)  # Nothing moves any more.
-        heading.scroll_into_view_if_needed()
-        page.wait_for_timeout(500)
         heading.hover()
         expect(page.locator(".ag-tooltip")).to_contain_text("1 is the strongest")
         heading.click()
@@ -172,6 +170,11 @@ def test_a_branch_focuses_and_a_cell_opens_its_pair(browser, url, returns):
         expect(plot.locator(".xtick text")).to_have_text(tree.order[first:stop])
         page.get_by_text("Show all assets").click()
         expect(plot.locator(".xtick text")).to_have_count(20)
+        point_at(page, plot, 2, 11)
+        cell = page.locator(".hoverlayer .hovertext").first.bounding_box()
+        page.mouse.dblclick(cell["x"] + 30, cell["y"] + cell["height"] / 2)
+        page.wait_for_timeout(1000)
+        assert "view=map" in page.url  # A double-click only zooms out.
         point_at(page, plot, 2, 11)
         press(page)
         a, b = tree.order[11], tree.order[2]

@@ -11,5 +11,8 @@ def _leads(workspace: Workspace) -> Card:
 
 
 VIEW = View(
-    "leads", "Lead and lag", [Panel("leads", "Who leads whom", _leads)], controls=("max_lag",)
+    "leads",
+    "Lead and lag",
+    [Panel("leads", "Who leads whom", _leads, folds_notes=False)],
+    controls=("max_lag",),
 )

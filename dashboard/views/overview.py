@@ -1,10 +1,12 @@
 """Today at a glance, then each other question in a sentence that links to its evidence."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from portdep import Study, sections
+from portdep import PortdepError, Study, sections
 from portdep._core.results import Result
+from portdep.sections.blocks import Table
 
 from .. import parts
 from ..panels import Panel, View, showing
@@ -30,6 +32,9 @@ def _same_bet(workspace: Workspace) -> list[Any]:
 def _news(workspace: Workspace) -> list[Any]:
     study = workspace.study
     said = [sections.recent_changes(study).finding]
+    gaps = sections.not_covered(study)
+    if any(isinstance(block, Table) and block.rows for block in gaps.blocks):
+        said.append(gaps.finding)
     if study.spec.limits.plain():
         said.insert(0, sections.limits(study).finding)
     return [
@@ -39,12 +44,16 @@ def _news(workspace: Workspace) -> list[Any]:
 
 
 def _about(workspace: Workspace) -> list[Any]:
-    notes = workspace.study.notes or ["Nothing was set aside or corrected."]
+    study = workspace.study
+    of_book = []
+    with suppress(PortdepError):  # The figures say why.
+        of_book = study.risk_model().book(study.weights, study.spec.nav).notes
+    notes = list(dict.fromkeys([*study.notes, *of_book])) or ["Nothing was set aside or corrected."]
     return [parts.notes(notes), parts.link("Data →", "evidence", view="data")]
 
 
 def _map(workspace: Workspace) -> Card:
-    return workspace.show(sections.tree_map, height=470)
+    return workspace.show(sections.tree_map, height=440)
 
 
 VIEW = View(
@@ -60,7 +69,7 @@ VIEW = View(
         _answer("groups", "Are the groups real?", "map", Study.find_groups),
         _answer("noise", "Which denoiser should be trusted?", "denoising", Study.stability),
         _answer("leads", "Does one asset lead another?", "leads", Study.lead_lag),
-        Panel("about", "Notes on the data", _about),
+        Panel("about", "Notes on the data and the book", _about),
     ],
     controls=("risk", "measure"),
     turns="first-map glance first-risk regime news answer-same answer-groups answer-leads about",

@@ -67,7 +67,7 @@ VIEW = View(
             extras=_file_button("Factors file", "factors"),
             span=6,
         ),
-        Panel("bets", "Risk today", showing(sections.bets), span=6),
+        Panel("bets", "Risk today", showing(sections.bets), span=6, folds_notes=False),
         Panel("record", "Next month's range", showing(sections.track_record), span=6),
         Panel("holdings", "Every holding", showing(sections.holdings)),
         Panel("replay", "Replayed through the past", _replay, controls=("replay",)),

@@ -30,11 +30,11 @@ VIEW = View(
     "Map",
     [
         Panel("map", "Tree and matrix", _map, extras=_zoom_out),
-        Panel("groups", "Who belongs together", showing(sections.groups), span=5),
+        Panel("groups", "Who belongs together", showing(sections.groups)),
         Panel("blocks", "Block by block", showing(sections.group_matrix), span=7),
+        Panel("nonlinear", "Beyond linear correlation", showing(sections.nonlinear), span=5),
         Panel("network", "Spanning tree", showing(sections.network), span=6),
         Panel("planar", "Planar graph", showing(sections.planar), span=6),
-        Panel("nonlinear", "Beyond linear correlation", showing(sections.nonlinear)),
         Panel("comparison", "Compare", _comparison, controls=("versus", "split")),
     ],
     controls=("measure", "linkage", "k", "market", "find"),
