@@ -13,6 +13,7 @@ from portdep import FREQUENCIES, LINKAGES, MEASURES, InputError, Spec
 from portdep._core.options import choose
 from portdep.report.page import CHAPTERS
 from portdep.sections.glossary import DENOISER_TITLES, RISK_TITLES
+from portdep.sections.noise import QUICK_ASSETS
 from portdep.study.inputs import Names
 
 Widget = partial[Any]
@@ -277,6 +278,12 @@ _OF_A_PANEL = [
         "Window",
         "How many days, or other rows, each matrix is made from.",
         _number("Auto"),
+    ),
+    Setting(
+        "assets",
+        "Assets",
+        "With more, the denoisers are compared on a sample of this many.",
+        _number(str(QUICK_ASSETS)),
     ),
     Setting("title", "Title", "The report's heading.", _text("The usual", 280)),
     Setting(

@@ -24,7 +24,11 @@ CHOICES = {
     "decimal": DECIMALS,
     "separator": {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"},
 }
-_ELSEWHERE = {"nav": "Capital, under Portfolio", "currency": "Convert to, under Data"}
+_ELSEWHERE = {
+    "nav": "Capital, under Portfolio",
+    "currency": "Convert to, under Data",
+    "max_assets": "Assets, under Denoising",
+}
 
 _OPTION = re.compile(r"(?P<verb>[Ss]et) (?P<name>\w+)=(?P<values>[^()]*?) \(--[\w-]+\)")
 _NAV = re.compile(r"\bnav \(--nav\)")

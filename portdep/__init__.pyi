@@ -38,8 +38,8 @@ from .denoising.methods import DENOISERS as DENOISERS
 from .denoising.methods import bahc as bahc
 from .denoising.spectrum import Spectrum as Spectrum
 from .denoising.spectrum import spectrum as spectrum
-from .denoising.stability import Stability as Stability
 from .denoising.stability import stability as stability
+from .denoising.verdict import Stability as Stability
 from .dependence.matrix import Codependence as Codependence
 from .dependence.matrix import codependence as codependence
 from .dependence.measures import MEASURES as MEASURES

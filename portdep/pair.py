@@ -111,7 +111,8 @@ class Pair(Result):
         now = self.regimes.to_dict("records")[-1]
         present = f"Since {day(now['start'])} the correlation has been {now['correlation']:z.2f}"
         if len(self.changes) == 1:
-            return f"{present}, against {self.changes['before'].iloc[0]:z.2f} before. "
+            before = f"{self.changes['before'].iloc[0]:z.2f}"
+            return "" if present.endswith(f" {before}") else f"{present}, against {before} before. "
         return f"{present}. It {largest_changes(self.changes)}. "
 
     def to_frame(self) -> pd.DataFrame:

@@ -203,3 +203,11 @@ def test_rolling_matrices_have_a_date_and_a_name_on_each_row(cli, tmp_path):
     latest = table.loc[table.index[-1]].set_index("asset")
     assert list(latest.index) == ["'=1+1", "B", "C"]
     np.testing.assert_allclose(latest, prices.pct_change().tail(40).corr(), atol=1e-12)
+
+
+def test_an_allocation_is_written_as_holdings(cli, tmp_path):
+    file = tmp_path / "weights.csv"
+    assert cli("diversify", "--start", "2021", "--show", "weights", "-o", file)[0] == 0
+    expected = portdep.Study(start=2021).allocation().weights["hrp"]
+    read = portdep.read_holdings(file, column="hrp")["weight"]
+    assert read.to_dict() == pytest.approx(expected.to_dict())

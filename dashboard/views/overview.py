@@ -7,6 +7,7 @@ from typing import Any
 from portdep import PortdepError, Study, sections
 from portdep._core.results import Result
 from portdep.sections.blocks import Table
+from portdep.sections.noise import QUICK_ASSETS
 
 from .. import parts
 from ..panels import Panel, View, showing
@@ -22,6 +23,10 @@ def _answer(name: str, question: str, view: str, analysis: Callable[[Study], Res
         return _answered(analysis(workspace.study).summary, view=view)
 
     return Panel(f"answer-{name}", question, content, span=3)
+
+
+def _verdict(study: Study) -> Result:
+    return study.stability(max_assets=QUICK_ASSETS)
 
 
 def _same_bet(workspace: Workspace) -> list[Any]:
@@ -67,7 +72,7 @@ VIEW = View(
         Panel("news", "What changed", _news, span=6),
         Panel("answer-same", "Which assets are really the same bet?", _same_bet, span=3),
         _answer("groups", "Are the groups real?", "map", Study.find_groups),
-        _answer("noise", "Which denoiser should be trusted?", "denoising", Study.stability),
+        _answer("noise", "Which denoiser should be trusted?", "denoising", _verdict),
         _answer("leads", "Does one asset lead another?", "leads", Study.lead_lag),
         Panel("about", "Notes on the data and the book", _about),
     ],

@@ -51,7 +51,7 @@ def _content(workspace: Workspace) -> list[Any]:
     workspace.text("revision")
     entries = workspace.store.entries(workspace.owner)
     said = f"Uploads, tickers and trial weights are kept as you go, {workspace.store.place}."
-    shown = [
+    shown: list[Any] = [
         parts.notes([said]),
         html.Ul([_entry(workspace, one) for one in entries], className="rows"),
     ]

@@ -76,10 +76,10 @@ def rolling(
 @options.remove_market
 @options.sectors
 @options.seed
-def cluster(study: "Study", linkage: str | None, newick: bool) -> Answer:
+def cluster(study: "Study", newick: bool) -> Answer:
     """Find groups of assets, and say whether they are real.
 
-    With -k, --linkage or --remove-market, or from a matrix, cut a tree in place of that.
+    With -k or --linkage, or from a matrix, cut a tree in place of that.
     """
     if newick:
         return Answer(study.tree(), text=study.tree().to_newick() + "\n")
@@ -87,7 +87,7 @@ def cluster(study: "Study", linkage: str | None, newick: bool) -> Answer:
         return Answer(study.cluster())
     if study.matrix is not None:
         return Answer(study.cluster(), notes=("Only returns can show whether groups are real.",))
-    if linkage or study.spec.to_dict({"linkage", "remove_market"}):
+    if study.spec.linkage is not None:
         return Answer(study.cluster(), notes=(study.find_groups().summary,))
     return Answer(study.find_groups())
 
@@ -120,6 +120,13 @@ def spectrum(study: "Study") -> Answer:
     type=int,
     help="Bootstraps to draw.  [default: 100 for whole_sample, 10 for bootstrap]",
 )
+@click.option(
+    "--max-assets",
+    type=int,
+    default=1000,
+    show_default=True,
+    help="With more, a random sample of this many stands for them.",
+)
 @options.seed
 def stability(
     study: "Study",
@@ -128,12 +135,18 @@ def stability(
     hold: int | None,
     replicas: str,
     n_replicas: int | None,
+    max_assets: int,
 ) -> Answer:
     """Say which denoised correlation matrix to trust."""
     chosen = methods or None
     return Answer(
         study.stability(
-            methods=chosen, window=window, hold=hold, replicas=replicas, n_replicas=n_replicas
+            methods=chosen,
+            window=window,
+            hold=hold,
+            replicas=replicas,
+            n_replicas=n_replicas,
+            max_assets=max_assets,
         )
     )
 
@@ -214,7 +227,7 @@ _TABLES = {
 @options.book
 @click.option(
     "--show",
-    type=click.Choice([*_TABLES, "trades", "allocations"]),
+    type=click.Choice([*_TABLES, "trades", "allocations", "weights"]),
     default="assets",
     show_default=True,
 )
@@ -237,6 +250,9 @@ def diversify(
         return Answer(study.add_or_drop(rank_by=rank_by))
     if show == "allocations":
         return Answer(study.allocation())
+    if show == "weights":
+        allocation = study.allocation()
+        return Answer(allocation, allocation.weights)
     if show.startswith("active") and study.spec.benchmark is None:
         raise click.UsageError("Active risk needs --benchmark.")
     result = study.diversification()

@@ -144,7 +144,7 @@ WEIGHTS_CORRECTIONS = {
     "column": ("HEADER", "column of amounts"),
     "ticker_column": ("HEADER", "column of tickers"),
     "table": ("NUMBER|TITLE", "table"),
-    "sheet": ("NAME", "sheet"),
+    "sheet": ("NAME|A,B|all", "sheet, or several to add up"),
     "encoding": ("NAME", "text encoding"),
     "separator": ("CHARACTER", "separator"),
     "decimal": ("[.|,]", "decimal mark"),

@@ -27,7 +27,7 @@ from portdep.denoising.methods import DENOISERS, Denoiser, Method, denoiser_of
 from portdep.denoising.plan import Plan
 from portdep.denoising.scores import score
 from portdep.denoising.titles import title_of
-from portdep.denoising.verdict import Stability as Stability
+from portdep.denoising.verdict import Stability
 
 Methods = Method | Sequence[Method] | Mapping[str, Method] | None
 
@@ -41,7 +41,7 @@ REPLICAS = {
 # and without one they are all the evidence.
 _BOOTSTRAPS_BESIDE_FOLDS = 10
 _BOOTSTRAPS_ALONE = 100
-_SAMPLED_ASSETS = 1000  # The cost grows with their square, and the ranking hardly changes.
+SAMPLED_ASSETS = 1000  # The cost grows with their square, and the ranking hardly changes.
 _SIGN_FLIPS = 9999  # With the data itself, p-values come in steps of 0.0001.
 _TIE_LEVEL = 0.025  # One side of a two-sided test at 5%.
 
@@ -262,7 +262,7 @@ def _of_sample(result: Stability, given: Dataset, left_out: pd.Index) -> Stabili
     n_sampled = len(given.assets) - len(left_out)
     note = (
         f"A random sample of {n_sampled:,} of the {len(given.assets):,} assets stands for all, "
-        "and the figures are the sample's. To use more, raise max_assets in stability."
+        "and the figures are the sample's. To use more, set max_assets=... (--max-assets)."
     )
     return replace(
         result,
@@ -297,7 +297,7 @@ def stability(
     hold: int | None = None,
     replicas: str = "blocks",
     n_replicas: int | None = None,
-    max_assets: int | None = _SAMPLED_ASSETS,
+    max_assets: int | None = SAMPLED_ASSETS,
     rng: Seed = 0,
     executor: Executor | None = None,
 ) -> Stability:

@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from portdep._core.errors import InputError
 from portdep.denoising.spectrum import Spectrum
-from portdep.denoising.stability import Stability
 from portdep.denoising.titles import title_of
+from portdep.denoising.verdict import Stability
 from portdep.figures.style import (
     BLUE,
     GREEN,

@@ -7,6 +7,7 @@ from functools import partial
 from portdep import sections
 from portdep._core.errors import InputError
 from portdep._core.options import choose
+from portdep.denoising.stability import SAMPLED_ASSETS
 from portdep.sections.blocks import Section, Table
 from portdep.sections.data import HISTORIES
 from portdep.sections.today import EQUAL_WEIGHTS
@@ -147,6 +148,19 @@ def _applies(build: Builder, study: Study) -> bool:
     return True
 
 
+def is_on_denoising(keys: tuple[str, ...]) -> bool:
+    """Whether these chapters make the denoising stability report."""
+    return set(keys) - {METHOD} == {"denoising"}
+
+
+def _in_full(build: Builder) -> Builder:
+    """A report on denoising alone compares the denoisers on as many assets as `stability` does."""
+    if build is sections.spectrum:
+        return build
+    compare: Callable[..., Section] = build
+    return partial(compare, max_assets=SAMPLED_ASSETS)
+
+
 def body(study: Study, keys: tuple[str, ...]) -> dict[str, dict[str, Section]]:
     """The sections of the chapters that have any, by key and then by heading."""
     with_parts = [key for key in keys if CHAPTERS[key].parts]
@@ -154,7 +168,7 @@ def body(study: Study, keys: tuple[str, ...]) -> dict[str, dict[str, Section]]:
         with_parts.sort(key=lambda key: (key == "data", CHAPTERS[key].of_book))
     return {
         key: {
-            heading: built(build, study)
+            heading: built(_in_full(build) if is_on_denoising(keys) else build, study)
             for heading, build in CHAPTERS[key].parts.items()
             if _applies(build, study)
         }

@@ -16,7 +16,7 @@ from portdep.figures import CONFIG, zoom_script
 from portdep.io.saving import replacing
 from portdep.portfolio.weights import Weights
 from portdep.report import method
-from portdep.report.chapters import CHAPTERS, METHOD, SUMMARY, body, chosen
+from portdep.report.chapters import CHAPTERS, METHOD, SUMMARY, body, chosen, is_on_denoising
 from portdep.report.summary import book_page, checked_news, findings
 from portdep.sections.blocks import Block, Chart, Table
 from portdep.sections.data import describe
@@ -73,8 +73,9 @@ def _title(given: str | None, keys: tuple[str, ...]) -> str:
         raise InputError(
             f"A title can have {_LONGEST_TITLE} characters, and this has {len(title)}."
         )
-    is_on_denoising = set(keys) - {METHOD} == {"denoising"}
-    return title or ("Denoising stability report" if is_on_denoising else "Diversification report")
+    if title:
+        return title
+    return "Denoising stability report" if is_on_denoising(keys) else "Diversification report"
 
 
 @remembered

@@ -14,6 +14,10 @@ from portdep.sections.blocks import Block, Chart, Section, Table
 from portdep.study.shelf import shelved
 from portdep.study.study import Study
 
+# Among other findings, denoisers are compared on a sample of this many assets. On 500 stocks it
+# names the winner that all of them do, in a quarter of the time.
+QUICK_ASSETS = 200
+
 
 def spectrum(study: Study) -> Section:
     """The eigenvalues against noise."""
@@ -25,9 +29,11 @@ def spectrum(study: Study) -> Section:
     return Section(finding, blocks, result.notes, result)
 
 
-def denoiser_plane(study: Study, window: int | None = None) -> Section:
+def denoiser_plane(
+    study: Study, window: int | None = None, max_assets: int = QUICK_ASSETS
+) -> Section:
     """The verdict on the denoisers, each fitted on `window` rows at a time."""
-    result = study.stability(window=window)
+    result = study.stability(window=window, max_assets=max_assets)
     caption = (
         "Lower is steadier from one period to the next. Further right discards more of the data; "
         "the star discards only its noise."
@@ -37,9 +43,9 @@ def denoiser_plane(study: Study, window: int | None = None) -> Section:
     return Section.of(result, Chart(figures.stability_plane(result), caption))
 
 
-def denoisers(study: Study, window: int | None = None) -> Section:
+def denoisers(study: Study, window: int | None = None, max_assets: int = QUICK_ASSETS) -> Section:
     """The verdict, with every figure."""
-    result = study.stability(window=window)
+    result = study.stability(window=window, max_assets=max_assets)
     notes = list(result.notes)
     if np.isfinite(result.ideal_information_lost):
         notes.append(
@@ -49,7 +55,7 @@ def denoisers(study: Study, window: int | None = None) -> Section:
     ranked = result.table.sort_values("held_out_loss")
     purposes = [portdep.DENOISERS[name].purpose for name in ranked.index]
     blocks = [
-        *denoiser_plane(study, window).blocks,
+        *denoiser_plane(study, window, max_assets).blocks,
         Table("Methods, the best first", ranked),
         Table("What each method does", pd.DataFrame({"purpose": purposes}, ranked.index)),
     ]
@@ -63,12 +69,14 @@ def _denoised(study: Study, method: str, dates: tuple[Hashable, ...] | None) -> 
     return portdep.denoise(data, method, rng=study.spec.seed)
 
 
-def before_and_after(study: Study, window: int | None = None, downloads: bool = True) -> Section:
+def before_and_after(
+    study: Study, window: int | None = None, max_assets: int = QUICK_ASSETS, downloads: bool = True
+) -> Section:
     """The latest window's matrix, raw and under the chosen denoiser or else the best.
 
     The `downloads` are that denoiser's matrix of the whole period, and the one in the picture.
     """
-    verdict = study.stability(window=window)
+    verdict = study.stability(window=window, max_assets=max_assets)
     method = study.spec.denoiser or str(verdict.best)
     dates = verdict.coverage.dates[-verdict.window :]
     raw = _denoised(study, "sample", tuple(dates))
