@@ -7,10 +7,10 @@ negative ones in the inner loops.
 import numpy as np
 
 from portdep._core.arrays import Floats, Ints
-from portdep._core.jit import kernel
+from portdep._core.jit import helper, kernel
 
 
-@kernel
+@helper
 def _merges(similarity: Floats, average: bool) -> tuple[Ints, Floats, Ints]:
     """Cluster by the nearest-neighbour chain, in O(N²). This overwrites `similarity`.
 
@@ -21,13 +21,16 @@ def _merges(similarity: Floats, average: bool) -> tuple[Ints, Floats, Ints]:
     merges = np.empty((n - 1, 3), np.int64)
     levels = np.empty(n - 1)
     # A cluster is named by its first leaf, and its members are a linked list.
-    alive = np.arange(n)
-    next_leaf = np.full(n, -1)
-    last_leaf = np.arange(n)
-    sizes = np.ones(n)
+    alive = np.empty(n, np.int64)
+    next_leaf = np.empty(n, np.int64)
+    last_leaf = np.empty(n, np.int64)
+    sizes = np.empty(n)
     chain = np.empty(n, np.int64)
     length = 0
-    for a in range(n):
+    for a in range(n):  # A loop compiles sooner than np.arange, np.full and np.ones.
+        alive[a] = last_leaf[a] = a
+        next_leaf[a] = -1
+        sizes[a] = 1
         similarity[a, a] = -np.inf
 
     for merge in range(n - 1):

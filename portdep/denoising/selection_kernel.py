@@ -26,13 +26,18 @@ def forward_selection(
     a share of the target's variance, and is raised by what the steps paid.
     """
     n = len(correlation)
-    n_allowed = allowed.sum()
+    n_allowed = 0
+    for j in range(n):  # Loops compile sooner than NumPy's sum and ones.
+        n_allowed += allowed[j]
     # With many rows, each step uses up the best chance fit, so the next has less selection to
     # pay for. With few, chance fits arise anew at each step, and the search could fit anything.
     depletion = max(1 - n_allowed / n_rows, _LEAST_DEPLETION)
     # Given the chosen predictors: each column's variance, and its covariance with the target.
-    variances = np.ones(n)
-    covariances = correlation[target].copy()
+    variances = np.empty(n)
+    covariances = np.empty(n)
+    for j in range(n):
+        variances[j] = 1.0
+        covariances[j] = correlation[target, j]
     cholesky = np.empty((most, n))
     chosen = np.empty(most, np.int64)
     residual = 1.0
