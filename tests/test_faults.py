@@ -102,3 +102,12 @@ def test_oversized_input_is_refused_under_a_cap_on_memory(tmp_path, kind):
     assert (result.returncode, "limit" in result.stderr.splitlines()[-1]) == (1, True), (
         result.stderr
     )
+
+
+def test_a_matrix_that_would_take_hours_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("portdep._core.budget.CORES", 1)
+    clock = iter([0, 60])  # The few pairs that are timed take a minute.
+    monkeypatch.setattr("portdep.dependence.cost.thread_time", lambda: next(clock))
+    returns = portdep.simulate_market(600, 30).returns
+    with pytest.raises(portdep.InputError, match=r"600 assets .* would take about [\d,.]+ hours"):
+        portdep.codependence(returns, lambda x, y: 0.5)

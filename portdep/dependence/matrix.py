@@ -15,6 +15,7 @@ from portdep._core.text import count, listing
 from portdep.data.checks import MAX_ROWS, name_order, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.given import GivenMatrix
+from portdep.dependence.cost import require_affordable_matrix
 from portdep.dependence.fixed_rates import blank_deposit, steady_rows
 from portdep.dependence.measures import DEFAULT_MEASURE, MEASURES, Measure, MeasureLike, measure_of
 from portdep.dependence.pearson import Pearson
@@ -186,6 +187,7 @@ def codependence(
     table, set_aside = usable(data.returns, overlap)
 
     series = table.to_numpy().T
+    require_affordable_matrix(record, series, executor)
     by_name = name_order(table.columns)
     # Assets with gaps go last, so that the tiles of the others take the faster path.
     has_gaps = np.isnan(series).any(axis=1)
