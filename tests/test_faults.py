@@ -10,6 +10,8 @@ import time
 import builders
 import pytest
 
+import portdep
+
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="Uses Linux's signals, limits and /dev/full."
 )

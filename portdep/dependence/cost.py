@@ -12,7 +12,7 @@ from portdep.dependence.tiles import dense
 
 _SURELY_AFFORDABLE = 1e10  # Pairs times rows. The slowest built-in measure takes minutes over it.
 _FUNCTION_ROWS = 1e5  # A call of a user's function may cost as much as this many rows.
-_TIMED_ASSETS = 24
+_TIMED_ASSETS = 32
 _BYTES_A_CELL = 41  # Of the returns and of the matrix: the most that was measured.
 
 
@@ -24,7 +24,7 @@ def require_affordable_matrix(record: Measure, series: Floats, executor: Executo
     if n_pairs * pair_rows < _SURELY_AFFORDABLE:
         return
     statistic = record.statistic()
-    few = np.nan_to_num(series[: min(_TIMED_ASSETS, statistic.block_size(n_rows))])
+    few = np.nan_to_num(series[:_TIMED_ASSETS])
     dense(statistic, few[:2])  # This compiles it.
     start = thread_time()
     dense(statistic, few)
