@@ -11,9 +11,11 @@ is not enough here, since scaling each asset by its own changing volatility loos
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 
 from portdep._core.arrays import MIN_OVERLAP, TINY, Bools, Floats, Ints
 from portdep._stats.moments import standardise_gapped
+from portdep.denoising.distances import Definite
 from portdep.forecasting.memory import Memory
 
 _SHORTEST = 252  # Days. The fewer, the more recent the weights of an index that drifts.
@@ -27,6 +29,23 @@ _LEAST_RIDGE = 1e-8
 _RIDGE_PER_SURPLUS = 0.1  # It grows once there is more than one asset to every two rows.
 
 
+def _precision(scores: Floats, ridge: float) -> Floats:
+    """The inverse of the correlation plus a ridge, by Woodbury's identity if the rows are fewer."""
+    n_rows, n_assets = scores.shape
+    is_wide = n_rows < n_assets
+    gram = scores @ scores.T if is_wide else scores.T @ scores
+    gram /= n_rows
+    gram[np.diag_indices_from(gram)] += ridge
+    factor = cholesky(gram, lower=True, check_finite=False)
+    if not is_wide:
+        return Definite(gram, factor).inverse
+    whitened = solve_triangular(factor, scores, lower=True, check_finite=False)
+    precision: Floats = whitened.T @ whitened
+    precision /= -n_rows * ridge
+    precision[np.diag_indices_from(precision)] += 1 / ridge
+    return precision
+
+
 def _baskets(scores: Floats, is_candidate: Bools) -> Iterator[tuple[int, Floats, float]]:
     """Each basket, the closest first, which is then no longer a member of the others.
 
@@ -35,7 +54,7 @@ def _baskets(scores: Floats, is_candidate: Bools) -> Iterator[tuple[int, Floats,
     """
     n_rows, n_assets = scores.shape
     ridge = max(_RIDGE_PER_SURPLUS * (n_assets / n_rows - 0.5), _LEAST_RIDGE)
-    precision = np.linalg.inv(scores.T @ scores / n_rows + ridge * np.eye(n_assets))
+    precision = _precision(scores, ridge)
     left = np.ones(n_assets, bool)
     while left.sum() > 1 and (left & is_candidate).any():
         diagonal = np.where(left, precision.diagonal(), np.nan)

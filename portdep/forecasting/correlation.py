@@ -1,11 +1,13 @@
 """The coming month's correlation: denoised estimates from a long, a middle and a short window."""
 
 from collections.abc import Hashable
+from concurrent.futures import Executor
 
 import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import MIN_OVERLAP, Floats
+from portdep._core.parallel import spread
 from portdep._stats.moments import standardise_gapped, unit_diagonal
 from portdep.data.checks import unusable
 from portdep.data.dataset import Dataset
@@ -23,7 +25,7 @@ _MOST_HOLES = 0.1  # An asset that lacks more of a window is added by regression
 def devolatised(deviations: Floats, memory: Memory) -> Floats:
     """Each return over its asset's volatility up to the day before, clipped. Gaps stay gaps."""
     scores = memory.in_usual_sizes(deviations, _VOLATILITY_HALF_LIFE)
-    return np.asarray(np.clip(scores, -_LARGEST_MOVE, _LARGEST_MOVE))
+    return np.asarray(np.clip(scores, -_LARGEST_MOVE, _LARGEST_MOVE, out=scores))
 
 
 def window_shares(memory: Memory, n_rows: int) -> dict[int, float]:
@@ -61,37 +63,53 @@ def _patched(window: pd.DataFrame, seed: int) -> pd.DataFrame:
     return pd.DataFrame(patched, window.index, window.columns)
 
 
-def _denoised(window: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, dict[Hashable, str]]:
-    ragged = RaggedSample.of(Dataset(_patched(window, seed), []))
-    covariance = ragged.covariance(DEFAULT, seed)
-    correlation = pd.DataFrame(unit_diagonal(covariance.to_numpy()), ragged.assets, ragged.assets)
-    return correlation, ragged.set_aside
+def _prepared(window: pd.DataFrame, seed: int) -> RaggedSample:
+    return RaggedSample.of(Dataset(_patched(window, seed), []))
+
+
+def _denoised(window: pd.DataFrame | RaggedSample, seed: int) -> pd.DataFrame:
+    ragged = window if isinstance(window, RaggedSample) else _prepared(window, seed)
+    correlation = unit_diagonal(ragged.covariance(DEFAULT, seed).to_numpy())
+    return pd.DataFrame(correlation, ragged.assets, ragged.assets, copy=False)
 
 
 def _extended(recent: pd.DataFrame, long: pd.DataFrame) -> Floats:
     """A short window's matrix, with the assets that it lacks regressed on it as in the long one."""
-    known = long.columns.isin(recent.columns)
-    names = long.columns[known]
-    matrix = long.to_numpy()
+    places = recent.columns.get_indexer(long.columns)
+    known = places >= 0
+    in_order = recent.to_numpy()[np.ix_(places[known], places[known])]
     if known.all():
-        return recent.loc[names, names].to_numpy()
+        return in_order
+    matrix = long.to_numpy(copy=True)
     known_part = matrix[np.ix_(known, known)]
-    slopes = np.linalg.solve(known_part, matrix[known])
-    change = recent.loc[names, names].to_numpy() - known_part
-    return unit_diagonal(matrix + slopes.T @ change @ slopes)
+    slopes = np.linalg.solve(known_part, matrix[np.ix_(known, ~known)])
+    change = (in_order - known_part) @ slopes
+    matrix[np.ix_(known, known)] = in_order
+    matrix[np.ix_(known, ~known)] += change
+    matrix[np.ix_(~known, known)] += change.T
+    matrix[np.ix_(~known, ~known)] += slopes.T @ change
+    return unit_diagonal(matrix)
 
 
 def forecast_correlation(
-    scores: pd.DataFrame, memory: Memory, seed: int
+    scores: pd.DataFrame, memory: Memory, seed: int, executor: Executor | None
 ) -> tuple[pd.DataFrame, dict[Hashable, str]]:
     """The correlation of devolatised returns, and the assets that had to be set aside."""
-    long, set_aside = _denoised(scores, seed)
-    total = np.zeros(long.shape)
+    whole = _prepared(scores, seed)
+    long_share = 0.0
+    shares = []
+    windows = []
     for length, share in window_shares(memory, len(scores)).items():
-        window = scores[long.columns].iloc[-length:]
-        n_usable = len(long) - len(unusable(window, MIN_OVERLAP))
+        window = scores.iloc[-length:][whole.assets]
+        n_usable = len(whole.assets) - len(unusable(window, MIN_OVERLAP))
         if length == len(scores) or n_usable < 2:
-            total += share * long.to_numpy()
+            long_share += share
         else:
-            total += share * _extended(_denoised(window, seed)[0], long)
-    return pd.DataFrame(total, long.index, long.columns), set_aside
+            shares.append(share)
+            windows.append(window)
+    tasks = [(window, seed) for window in [whole, *windows]]
+    long, *recent = spread(_denoised, tasks, "Forecasting correlations", executor)
+    total = long_share * long.to_numpy()
+    for share, correlation in zip(shares, recent, strict=True):
+        total += share * _extended(correlation, long)
+    return pd.DataFrame(total, long.index, long.columns, copy=False), whole.set_aside

@@ -1,24 +1,26 @@
 """The coming month's covariance."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigh
 
-from portdep._core.arrays import MIN_OVERLAP, Floats, Seed, seed_of
+from portdep._core.arrays import MIN_OVERLAP, Seed, seed_of
 from portdep._core.errors import InputError
 from portdep._core.parallel import single_blas
 from portdep._core.results import Result
 from portdep._core.text import count, day, listing
-from portdep._stats.moments import centred, unit_diagonal
+from portdep._stats.moments import unit_diagonal
 from portdep.data.checks import name_order, usable
 from portdep.data.dataset import Dataset, Returns
 from portdep.forecasting.baskets import with_baskets
 from portdep.forecasting.correlation import LONGEST, devolatised, forecast_correlation
+from portdep.forecasting.cost import require_affordable_forecast
 from portdep.forecasting.memory import Memory
-from portdep.forecasting.volatility import forecast_volatilities
+from portdep.forecasting.sums import deviations_of
+from portdep.forecasting.volatility import first_loadings, forecast_volatilities
 
 FEWEST_ROWS = 12  # With fewer, the volatilities come out far too low.
 # Of each variance, and too little to show in a figure. With less, an optimiser bets many times its
@@ -67,11 +69,6 @@ class Forecast(Result):
         return pd.DataFrame(columns).rename_axis("asset")
 
 
-def deviations_of(values: Floats) -> Floats:
-    """Each column less its mean, with its gaps kept."""
-    return np.where(np.isnan(values), np.nan, centred(values))
-
-
 def stopped(data: Dataset) -> "pd.Series[Any]":
     """The last row of each asset whose returns ended over a month before the data does."""
     present = data.returns.notna().to_numpy()
@@ -86,13 +83,7 @@ def stopped_text(last_rows: "pd.Series[Any]") -> str:
     return listing(f"{name} ({day(last)})" for name, last in last_rows.items())
 
 
-def _first_loadings(correlation: Floats) -> Floats:
-    last = len(correlation) - 1
-    value, vector = eigh(correlation, subset_by_index=(last, last), check_finite=False)
-    return np.asarray(np.sqrt(value[0]) * vector[:, 0])
-
-
-def forecast(returns: Returns, *, rng: Seed = 0) -> Forecast:
+def forecast(returns: Returns, *, rng: Seed = 0, executor: Executor | None = None) -> Forecast:
     """Forecast the covariance of the coming month. There is nothing to tune.
 
     Correlations are denoised over three windows, after each return is divided by its volatility
@@ -105,6 +96,8 @@ def forecast(returns: Returns, *, rng: Seed = 0) -> Forecast:
         assets, twins and more assets than rows are all allowed.
     rng : int or Generator
         The seed of the denoiser's bootstraps.
+    executor : concurrent.futures.Executor, optional
+        Runs the three windows.
 
     Returns
     -------
@@ -129,14 +122,15 @@ def forecast(returns: Returns, *, rng: Seed = 0) -> Forecast:
     if len(window) < len(data.returns):
         set_aside = {name: f"{why} since {day(window.index[0])}" for name, why in set_aside.items()}
     window = window.dropna(how="all")
+    require_affordable_forecast(*window.shape, executor)
     deviations = deviations_of(window.to_numpy())
     scores = pd.DataFrame(devolatised(deviations, memory), window.index, window.columns)
     with single_blas:
-        correlation, unattached = forecast_correlation(scores, memory, seed_of(rng))
+        correlation, unattached = forecast_correlation(scores, memory, seed_of(rng), executor)
         columns = window.columns.get_indexer(correlation.columns)
         rows = np.flatnonzero(~np.isnan(deviations[:, columns]).all(axis=1))
         kept = np.ix_(rows, columns)
-        loadings = _first_loadings(correlation.to_numpy())
+        loadings = first_loadings(correlation.to_numpy())
         volatilities = forecast_volatilities(
             deviations[kept], scores.to_numpy()[kept], loadings, memory
         )
@@ -155,8 +149,8 @@ def forecast(returns: Returns, *, rng: Seed = 0) -> Forecast:
     if len(last_rows):
         notes.append(f"Prices have stopped, so the forecast is stale: {stopped_text(last_rows)}.")
     return Forecast(
-        covariance=pd.DataFrame(matrix, assets, assets),
-        correlation=pd.DataFrame(unit_diagonal(matrix).clip(-1, 1), assets, assets),
+        covariance=pd.DataFrame(matrix, assets, assets, copy=False),
+        correlation=pd.DataFrame(unit_diagonal(matrix).clip(-1, 1), assets, assets, copy=False),
         volatility=pd.Series(np.sqrt(matrix.diagonal() * data.per_year), assets, name="volatility"),
         past_volatility=data.returns[assets].std() * np.sqrt(data.per_year),
         date=data.returns.index[-1],

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from portdep._core.arrays import TINY, Floats
+from portdep.forecasting.sums import running_means
 
 _DAYS_PER_YEAR = 252
-_PRIOR_ROWS = 5  # A running mean starts from the overall one, which counts as this many rows.
 
 Mix = Mapping[int, float]  # The share of each half-life.
 
@@ -47,17 +47,10 @@ class Memory:
 
     def running_mean(self, values: Floats, half_life: float) -> Floats:
         """On each row, the exponentially weighted mean of the rows before it. Gaps are skipped."""
-        from scipy.signal import lfilter  # Slow to import, and most commands do not need it.
-
-        present = ~np.isnan(values)
-        known = np.where(present, values, 0.0)
-        overall = known.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-        decay = 0.5 ** (1 / self.rows(half_life))
-        sums, counts = lfilter([0, 1], [1, -decay], np.array([known, present]), axis=1)
-        # The prior fades as rows come in, and comes back in a long gap.
-        prior = _PRIOR_ROWS * (1 - counts * (1 - decay)).clip(0.01)
-        return np.asarray((sums + prior * overall) / (counts + prior))
+        return running_means(values, 0.5 ** (1 / self.rows(half_life)))
 
     def in_usual_sizes(self, values: Floats, half_life: float) -> Floats:
         """Each row over the running mean of the absolute values before it."""
-        return np.asarray(values / np.maximum(self.running_mean(np.abs(values), half_life), TINY))
+        sizes = self.running_mean(np.abs(values), half_life)
+        np.maximum(sizes, TINY, out=sizes)
+        return np.asarray(np.divide(values, sizes, out=sizes))

@@ -1,5 +1,6 @@
 """How the forecast has done on a book, and the range that this gives for the coming month."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +12,12 @@ from portdep._core.parallel import spread
 from portdep._core.results import Result
 from portdep._core.text import count
 from portdep.data.dataset import Dataset
+from portdep.data.timeline import columns_of
 from portdep.forecasting.correlation import LONGEST
 from portdep.forecasting.forecast import FEWEST_ROWS
 from portdep.forecasting.memory import Memory
-from portdep.forecasting.undenoised import undenoised_variance
+from portdep.forecasting.sums import Sums
+from portdep.forecasting.undenoised import Undenoised
 
 LEVEL = 0.9
 _FIRST_AFTER = 126  # Days of history before the first forecast that is scored.
@@ -91,16 +94,21 @@ class TrackRecord(Result):
         return self.table
 
 
-def _month(past: Floats, future: Floats, weights: Floats, memory: Memory) -> tuple[float, float]:
+def _month(
+    values: Floats, stop: int, month: int, weights: Floats, memory: Memory
+) -> tuple[float, float]:
     """The forecast and realised variance of the holdings that had a history, or NaN if too few."""
-    counts = np.count_nonzero(~np.isnan(past), axis=0)
+    past = values[max(stop - round(memory.rows(LONGEST)), 0) : stop]
+    future = values[stop : stop + month]
+    sums = Sums.of(past)
     varies = np.fmax.reduce(past) > np.fmin.reduce(past)
-    known = (counts >= FEWEST_ROWS) & varies & (np.isnan(future).mean(axis=0) < 0.5)
+    known = (sums.weights >= FEWEST_ROWS) & varies & (np.isnan(future).mean(axis=0) < 0.5)
     if np.abs(weights[known]).sum() < _LEAST_COVERED * np.abs(weights).sum():
         return np.nan, np.nan
-    surprises = future[:, known] - np.nanmean(past[:, known], axis=0)
+    surprises = future[:, known] - sums.mean[known]
     realised = np.mean(np.square(np.nan_to_num(surprises) @ weights[known]))
-    return undenoised_variance(past[:, known], weights[known], memory), float(realised)
+    coming = Undenoised.of(columns_of(past, np.flatnonzero(known)), memory)
+    return coming.variance(weights[known]), float(realised)
 
 
 def _ratio_range(ratios: Floats, rows_per_month: int) -> tuple[float, float]:
@@ -116,21 +124,20 @@ def _ratio_range(ratios: Floats, rows_per_month: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def walked_forward(holdings: Dataset, weights: Floats, volatility: float) -> TrackRecord:
+def walked_forward(
+    holdings: Dataset, weights: Floats, volatility: float, executor: Executor | None
+) -> TrackRecord:
     """Walk a book forward month by month, and put a range about today's forecast `volatility`."""
-    values = holdings.returns.to_numpy()
+    values = np.array(holdings.returns, order="C")
     memory = Memory(holdings.per_year)
     is_coarse = memory.month < _FEWEST_SCORED
     month = _SCORED_IF_COARSE if is_coarse else memory.month
-    window = round(memory.rows(LONGEST))
     n_months = min(_MOST_MONTHS, max(_MOST_CELLS // len(weights), _PRIOR_MONTHS))
     latest_first = np.arange(len(values) - month, memory.rows(_FIRST_AFTER), -month, dtype=int)
     stops = latest_first[:n_months][::-1]
-    tasks = [
-        (values[max(stop - window, 0) : stop], values[stop : stop + month], weights, memory)
-        for stop in stops
-    ]
-    variances = np.reshape(list(spread(_month, tasks, "Checking past forecasts")), (-1, 2))
+    tasks = [(values, stop, month, weights, memory) for stop in stops]
+    months = spread(_month, tasks, "Checking past forecasts", executor)
+    variances = np.reshape(list(months), (-1, 2))
     dates = holdings.returns.index[stops - 1].rename("date")
     table = pd.DataFrame(np.sqrt(variances * holdings.per_year), dates, ["forecast", "realised"])
     table = table[table["forecast"] > 0]

@@ -10,9 +10,11 @@ into a standard deviation by the ratio that these same returns show, so no distr
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
 from portdep._core.arrays import TINY, Floats
 from portdep.forecasting.memory import Memory
+from portdep.forecasting.sums import Sums, row_ratios
 
 _RELATIVE_MIX = {20: 0.25, 80: 0.5, 400: 0.25}  # Of one asset's volatility beside the others'.
 _MARKET_MIX = {4: 0.27, 20: 0.32, 120: 0.32, 10_000: 0.09}  # The last is the long-run mean.
@@ -34,6 +36,7 @@ _SURE_FROM = 4  # The t-statistic from which it applies in full. Stocks show abo
 _TREND_HALF_LIFE = 7
 
 _LEAST_RESIDUAL_VARIANCE = 1e-12  # Where all assets are copies of one, the rest is rounding.
+_MOST_FOR_EIGH = 200  # Assets. With more, a few products find the first eigenvector sooner.
 
 
 @dataclass(frozen=True)
@@ -61,32 +64,32 @@ class Volatilities:
         return np.asarray(np.outer(self.market, self.market) + remainder)
 
 
-def _weighted_mean(values: Floats, weights: Floats, prior: float = 0.0) -> Floats:
-    """Of each column, on its own rows. A `prior` weight pulls it towards 1."""
-    present = ~np.isnan(values)
-    total = weights @ np.where(present, values, 0.0) + prior
-    return np.asarray(total / np.maximum(weights @ present + prior, TINY))
+def first_loadings(correlation: Floats) -> Floats:
+    """The first eigenvector, times the root of its eigenvalue. Its sign is arbitrary."""
+    n_assets = len(correlation)
+    if n_assets <= _MOST_FOR_EIGH:
+        last = n_assets - 1
+        value, vector = eigh(correlation, subset_by_index=(last, last), check_finite=False)
+    else:
+        from scipy.sparse.linalg import eigsh  # Slow to import.
+
+        start = np.random.default_rng(0).random(n_assets)  # No data is orthogonal to this.
+        value, vector = eigsh(correlation, k=1, v0=start)
+    return np.asarray(np.sqrt(value[0]) * vector[:, 0])
 
 
-def _row_means(values: Floats) -> Floats:
-    present = ~np.isnan(values)
-    return np.asarray(np.where(present, values, 0.0).sum(axis=1) / present.sum(axis=1))
-
-
-def _rms_over_mean(sizes: Floats, axis: int | None = None) -> Floats:
+def _rms_over_mean(sizes: Sums) -> Floats:
     """What turns a mean absolute value into a standard deviation: 1.25 for a normal variable."""
-    rms = np.sqrt(np.nanmean(np.square(sizes), axis=axis))
-    return np.asarray(rms / np.maximum(np.nanmean(sizes, axis=axis), TINY))
+    return np.asarray(sizes.rms / np.maximum(sizes.mean, TINY))
 
 
 def _relative_volatility(deviations: Floats, scores: Floats, memory: Memory) -> Floats:
     """Each asset's volatility, up to a common factor. Turbulent times are halfway discounted."""
     sizes = np.abs(deviations)
-    day_sizes = _row_means(sizes / np.nanmean(sizes, axis=0))
-    level = memory.running_mean(day_sizes, _DAY_HALF_LIFE)
-    weights = memory.weights(_RELATIVE_MIX, len(sizes))
-    mean_sizes = _weighted_mean(sizes / np.sqrt(level)[:, None], weights)
-    return mean_sizes * _rms_over_mean(np.abs(scores), axis=0)
+    day_sizes = row_ratios(sizes, 1 / Sums.of(sizes).mean, np.ones(sizes.shape[1]))
+    sizes /= np.sqrt(memory.running_mean(day_sizes, _DAY_HALF_LIFE))[:, None]
+    mean_sizes = Sums.of(sizes, memory.weights(_RELATIVE_MIX, len(sizes))).mean
+    return mean_sizes * _rms_over_mean(Sums.of(np.abs(scores)))
 
 
 def _asymmetry(surprises: Floats, memory: Memory) -> float:
@@ -102,18 +105,20 @@ def _market_volatility(factor: Floats, memory: Memory) -> float:
     surprises = np.clip(surprises, -_LARGEST_MARKET_MOVE, _LARGEST_MARKET_MOVE)
     sizes = np.abs(factor) + _asymmetry(surprises, memory) * factor
     mean_size = memory.weights(_MARKET_MIX, len(factor)) @ sizes
-    return float(mean_size * _rms_over_mean(np.abs(surprises)))
+    return float(mean_size * _rms_over_mean(Sums.of(np.abs(surprises)).pooled))
 
 
 def _residual_scales(sizes: Floats, memory: Memory) -> Floats:
     """The coming size of each residual. `sizes` are multiples of what the correlation expects."""
-    day_sizes = _row_means(sizes)
+    ones = np.ones(sizes.shape[1])
+    day_sizes = row_ratios(sizes, ones, ones)
     level = memory.weights(_RESIDUAL_MIX, len(sizes)) @ day_sizes
     relative = sizes / np.maximum(memory.running_mean(day_sizes, _DAY_HALF_LIFE), TINY)[:, None]
     ordinary = np.minimum(relative, _LARGEST_OWN_MOVE)
-    ordinary /= max(float(np.nanmean(ordinary)), TINY)
-    own = _weighted_mean(ordinary, memory.weights(_OWN_MIX, len(sizes)), _OWN_PRIOR)
-    return np.asarray(level * _rms_over_mean(relative) * own**_OWN_PERSISTENCE)
+    ordinary /= max(float(Sums.of(ordinary).pooled.mean), TINY)
+    recent = Sums.of(ordinary, memory.weights(_OWN_MIX, len(sizes)))
+    own = (recent.values + _OWN_PRIOR) / (recent.weights + _OWN_PRIOR)
+    return np.asarray(level * _rms_over_mean(Sums.of(relative).pooled) * own**_OWN_PERSISTENCE)
 
 
 def forecast_volatilities(
@@ -124,11 +129,9 @@ def forecast_volatilities(
     Gaps are NaN, and every row must have a value.
     """
     relative = _relative_volatility(deviations, scores, memory)
-    scaled = deviations / relative
-    present = ~np.isnan(scaled)
-    factor = np.where(present, scaled, 0.0) @ loadings / np.maximum(present @ loadings**2, TINY)
+    factor = row_ratios(deviations, loadings / relative, loadings**2)
     recent = slice(-round(memory.rows(_RESIDUAL_DAYS)), None)
-    residuals = scaled[recent] - np.outer(factor[recent], loadings)
+    residuals = deviations[recent] / relative - np.outer(factor[recent], loadings)
     expected = np.sqrt(np.maximum(1 - loadings**2, _LEAST_RESIDUAL_VARIANCE))
     return Volatilities(
         market=relative * loadings * _market_volatility(factor, memory),

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -18,6 +19,9 @@ from portdep.portfolio.weights import Weights, fractions_of_capital
 
 _NO_PRICES = "held, but has no prices"
 _NOT_IN_MATRIX = "held, but is not in the matrix"
+
+# Every analysis of a book notes its closing hours, and the test of those is slow.
+_cautions: WeakKeyDictionary[Dataset, tuple[pd.Index, list[str]]] = WeakKeyDictionary()
 
 
 def partly_covered(left_out: float) -> str:
@@ -152,4 +156,12 @@ class Book:
             )
         # A few foreign holdings can be a large share of a book and a small one of its universe.
         has_caution = any("close at different hours" in note for note in self.holdings.notes)
-        return notes + self.holdings.notes + ([] if has_caution else closing_caution(returns))
+        return notes + self.holdings.notes + ([] if has_caution else self._closing_caution())
+
+    def _closing_caution(self) -> list[str]:
+        """That of the holdings. It is kept for the latest book in each universe."""
+        latest = _cautions.get(self.universe)
+        if latest is None or not latest[0].equals(self.holdings.assets):
+            latest = (self.holdings.assets, closing_caution(self.holdings.returns))
+            _cautions[self.universe] = latest
+        return latest[1]

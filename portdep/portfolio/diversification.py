@@ -1,5 +1,6 @@
 """What a book is running: its volatility, its independent bets, and where its risk is."""
 
+from concurrent.futures import Executor
 from dataclasses import asdict
 
 import numpy as np
@@ -171,6 +172,7 @@ def diversification(
     market: "pd.Series[float] | None" = None,
     method: Method = FORECAST,
     rng: Seed = 0,
+    executor: Executor | None = None,
 ) -> Diversification:
     """Measure a book's risk for the coming month, and divide it among holdings and groups.
 
@@ -196,6 +198,8 @@ def diversification(
         denoiser for the whole period's with less noise.
     rng : int or Generator
         The seed of the test of the worst days, the groups and the denoiser.
+    executor : concurrent.futures.Executor, optional
+        Runs the forecast.
 
     Returns
     -------
@@ -210,6 +214,6 @@ def diversification(
     (0.098, 0.5)
     """
     seed = seed_of(rng)
-    model = RiskModel.of(returns, benchmark, method, rng)
+    model = RiskModel.of(returns, benchmark, method, rng, executor)
     book = model.book(weights, nav)
     return measured(model, book, groups_among(book.holdings, groups, seed), market, seed)

@@ -1,12 +1,13 @@
 """The one covariance by which every book on some assets is measured."""
 
 from collections.abc import Hashable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import lstsq
+from scipy.linalg import cho_solve, lstsq
 
 from portdep._core.arrays import Floats, Ints, Seed, seed_of
 from portdep._core.options import choose
@@ -14,8 +15,11 @@ from portdep._core.text import day
 from portdep.data.dataset import Dataset, Returns
 from portdep.data.given import GivenMatrix
 from portdep.data.ragged import Coverage
+from portdep.denoising.cost import require_affordable_fit
+from portdep.denoising.distances import Definite
 from portdep.denoising.estimate import RaggedSample, matrix_covariance
-from portdep.denoising.methods import DENOISERS, Method
+from portdep.denoising.methods import DENOISERS, Method, denoiser_of
+from portdep.forecasting.cost import require_affordable_forecast
 from portdep.forecasting.forecast import FEWEST_ROWS, forecast, stopped
 from portdep.portfolio.benchmark import Benchmark, GivenBenchmark, with_benchmark
 from portdep.portfolio.bets import effective_bets, hedged_share
@@ -26,10 +30,21 @@ FORECAST = "forecast"
 SAMPLE = "sample"
 RISK_METHODS = dict.fromkeys([FORECAST, *DENOISERS])
 
+# Of a correlation matrix. With a smaller eigenvalue, some assets are copies or sums of others.
+_LEAST_EIGENVALUE = 1e-10
+
 
 def volatility_text(volatility: float, is_annual: bool, decimals: int) -> str:
     """A percentage, or a plain number where the units are unknown."""
     return f"{volatility:.{decimals}%}" if is_annual else f"{volatility:.{decimals + 2}g}"
+
+
+def _slopes(among: Floats, with_targets: Floats) -> Floats:
+    """Regression coefficients from covariances. Least squares is far slower, but allows copies."""
+    definite = Definite.of(among, _LEAST_EIGENVALUE)
+    if definite is not None:
+        return np.asarray(cho_solve((definite.factor, True), with_targets))
+    return np.asarray(lstsq(among, with_targets, lapack_driver="gelsy")[0])
 
 
 def _with_regressed(covariance: Floats, shared: Ints, joint: Floats) -> Floats:
@@ -39,7 +54,7 @@ def _with_regressed(covariance: Floats, shared: Ints, joint: Floats) -> Floats:
     """
     n = len(shared)
     slopes = np.zeros((len(covariance), len(joint) - n))
-    slopes[shared] = lstsq(joint[:n, :n], joint[:n, n:], lapack_driver="gelsy")[0]
+    slopes[shared] = _slopes(joint[:n, :n], joint[:n, n:])
     residual = joint[n:, n:] - joint[n:, :n] @ slopes[shared]
     cross = covariance @ slopes
     return np.block([[covariance, cross], [cross.T, slopes.T @ cross + residual]])
@@ -94,29 +109,42 @@ class RiskModel:
     @classmethod
     def of(
         cls,
-        returns: "Returns | RiskModel",
+        returns: "Returns | RaggedSample | RiskModel",
         benchmark: GivenBenchmark = None,
         method: Method = FORECAST,
         rng: Seed = 0,
+        executor: Executor | None = None,
     ) -> "RiskModel":
         """Estimate both covariances. A RiskModel, which analyses can share, is given back."""
         if isinstance(returns, RiskModel):
             return returns
         if isinstance(method, str):
             choose(RISK_METHODS, method, "method")
-        universe = returns if isinstance(returns, GivenMatrix) else Dataset.of(returns)
+        given = returns if isinstance(returns, GivenMatrix | RaggedSample) else Dataset.of(returns)
+        universe = given.data if isinstance(given, RaggedSample) else given
         data, against = with_benchmark(universe, benchmark)
-        model = cls._estimated(universe, method, rng)
+        model = cls._estimated(given, method, rng, executor)
         if data is not universe:
-            model = model._joined(cls._estimated(data, method, rng))
-        within = against.within(model.assets, model.set_aside) if against else None
-        return replace(model, benchmark=within)
+            model = model._joined(cls._estimated(data, method, rng, executor))
+        return model.against(against)
+
+    @staticmethod
+    def require_affordable(data: Dataset, method: Method, executor: Executor | None) -> None:
+        """Raise unless a model of these returns can be estimated here."""
+        if method == FORECAST:
+            require_affordable_forecast(*data.returns.shape, executor)
+        else:
+            require_affordable_fit(denoiser_of(method), *data.returns.shape)
 
     @classmethod
-    def _estimated(cls, data: Dataset, method: Method, rng: Seed) -> "RiskModel":
-        if isinstance(data, GivenMatrix):
-            return cls._of_matrix(data, method)
-        ragged = RaggedSample.of(data)
+    def _estimated(
+        cls, given: Dataset | RaggedSample, method: Method, rng: Seed, executor: Executor | None
+    ) -> "RiskModel":
+        if isinstance(given, GivenMatrix):
+            return cls._of_matrix(given, method)
+        data = given.data if isinstance(given, RaggedSample) else given
+        cls.require_affordable(data, method, executor)
+        ragged = RaggedSample.of(given)
         period = ragged.covariance(SAMPLE)
         set_aside = ragged.set_aside
         notes = [f"For the whole period: {ragged.coverage_note}"]
@@ -124,7 +152,7 @@ class RiskModel:
             method = SAMPLE
             notes.append(f"There is no forecast, which needs at least {FEWEST_ROWS} rows.")
         if method == FORECAST:
-            coming = forecast(data, rng=rng)
+            coming = forecast(data, rng=rng, executor=executor)
             covariance = coming.covariance
             set_aside = set_aside | dict(coming.set_aside)
             notes = [coming.notes[0], *notes]
@@ -170,6 +198,40 @@ class RiskModel:
             set_aside=given.complete.set_aside,
             notes=notes + given.complete.notes,
         )
+
+    def against(self, benchmark: Benchmark | None) -> "RiskModel":
+        """With a benchmark, of which the assets that can be measured stand in for the rest."""
+        within = benchmark.within(self.assets, self.set_aside) if benchmark else None
+        return replace(self, benchmark=within)
+
+    def as_of(self, stop: int, benchmark: GivenBenchmark, seed: int) -> "RiskModel":
+        """The model of the first `stop` rows. A forecast's `period_covariance` is not estimated."""
+        returns = self.universe.returns
+        if isinstance(benchmark, pd.Series | pd.DataFrame) and benchmark.index.equals(
+            returns.index
+        ):
+            benchmark = benchmark.iloc[:stop]
+        past = Dataset(returns.iloc[:stop], [])
+        if not self.is_forecast:
+            return RiskModel.of(past, benchmark, self.method, seed)
+
+        def forecast_of(data: Dataset) -> "RiskModel":
+            coming = forecast(data, rng=seed)
+            covariance = coming.covariance.to_numpy()
+            return replace(
+                self,
+                universe=data,
+                assets=coming.covariance.columns,
+                covariance=covariance,
+                period_covariance=covariance,
+                set_aside=dict(coming.set_aside),
+            )
+
+        data, against = with_benchmark(past, benchmark)
+        model = forecast_of(past)
+        if data is not past:
+            model = model._joined(forecast_of(data))
+        return model.against(against)
 
     def _joined(self, wider: "RiskModel") -> "RiskModel":
         """Add the benchmark's series that `wider` has, and change nothing among these assets."""

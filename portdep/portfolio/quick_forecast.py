@@ -5,14 +5,14 @@ which is enough for weights that cannot go short.
 """
 
 import numpy as np
-from scipy.sparse.linalg import eigsh
 
 from portdep._core.arrays import TINY, Floats
 from portdep._stats.moments import unit_diagonal
 from portdep.denoising.hierarchical import filtered
 from portdep.forecasting.correlation import LONGEST
 from portdep.forecasting.memory import Memory
-from portdep.forecasting.undenoised import undenoised_covariance
+from portdep.forecasting.undenoised import Undenoised
+from portdep.forecasting.volatility import first_loadings
 
 # Chosen on S&P 500 stocks, to match the forecast's minimum-variance risk and turnover. From 0.5 up,
 # both are flat.
@@ -34,10 +34,7 @@ def _without_book(tree: Floats, book: Floats) -> Floats:
 
 def _with_tree(correlation: Floats) -> Floats:
     """Keep the market, and move what it leaves towards its average-linkage tree."""
-    # The largest eigenvalue is found in a few products, from a start that no data is orthogonal to.
-    start = np.random.default_rng(0).random(len(correlation))
-    value, vector = eigsh(correlation, k=1, v0=start)
-    loadings = np.sqrt(value[0]) * vector[:, 0]
+    loadings = first_loadings(correlation)
     residual = correlation - np.outer(loadings, loadings)
     # Turned over, an inverse fund is the twin of what it hedges, and the tree keeps twins.
     signs = np.where(loadings < 0, -1.0, 1.0)
@@ -55,7 +52,7 @@ def quick_covariance(values: Floats, per_year: float) -> Floats:
     moved = np.flatnonzero(np.ptp(recent, axis=0) > 0)
     if len(moved) < 2:
         return np.diag(recent.var(axis=0))
-    undenoised = undenoised_covariance(recent[:, moved], memory)
+    undenoised = Undenoised.of(recent[:, moved], memory).matrix()
     correlation = _with_tree(unit_diagonal(undenoised))
     correlation[np.diag_indices_from(correlation)] += _RIDGE
     volatility = np.sqrt(undenoised.diagonal())

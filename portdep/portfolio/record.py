@@ -1,5 +1,6 @@
 """The forecast's record on a user's own book."""
 
+from concurrent.futures import Executor
 from dataclasses import replace
 
 from portdep._core.arrays import Seed
@@ -19,6 +20,7 @@ def track_record(
     *,
     nav: float | None = None,
     rng: Seed = 0,
+    executor: Executor | None = None,
 ) -> TrackRecord:
     """Set past forecasts of a book's volatility against what followed, and give next month's range.
 
@@ -26,6 +28,8 @@ def track_record(
     ----------
     returns, weights, nav, rng
         As for `diversification`.
+    executor : concurrent.futures.Executor, optional
+        Runs the forecast and the past months.
 
     Returns
     -------
@@ -38,7 +42,7 @@ def track_record(
     >>> 0.85 < record.held < 0.95
     True
     """
-    model = RiskModel.of(returns, rng=rng)
+    model = RiskModel.of(returns, rng=rng, executor=executor)
     if not model.has_rows:
         raise InputError(NEEDS_ROWS)
     if not model.is_forecast:
@@ -46,7 +50,8 @@ def track_record(
     book = model.book(weights, nav)
     if model.risk(book, model.period_covariance).hedged == 1:
         raise InputError("The holdings hedge each other exactly, so there is nothing to forecast.")
-    record = walked_forward(book.holdings, book.weights.to_numpy(), model.risk(book).volatility)
+    volatility = model.risk(book).volatility
+    record = walked_forward(book.holdings, book.weights.to_numpy(), volatility, executor)
     notes = [*record.notes, *book.notes]
     caveat = partly_covered(book.left_out)
     return replace(record, caveat=caveat, set_aside=book.set_aside, notes=notes)

@@ -18,6 +18,7 @@ from portdep.portfolio.grouping import NO_GROUP, Grouping, groups_among, members
 from portdep.portfolio.stress import fitted_and_residuals
 from portdep.portfolio.weights import Weights
 
+_NAMED = 3  # Absent holdings in a sentence, or in a table on a page.
 _MOST_ESTIMATED = 0.5  # A row on which more of the gross weight has no prices is not searched.
 
 
@@ -30,14 +31,17 @@ class Replay(Result):
     table : DataFrame
         A row per stretch, the given ones first and then the worst: its ``first`` and
         ``last`` days, the book's ``result``, the share of the gross weight that was
-        ``estimated``, and the holdings that were ``absent``.
+        ``estimated``, and all the holdings that were ``absent``.
     by_group, by_asset : DataFrame
         A column per stretch, which adds up to its result.
+    absent_in_brief : Series
+        By stretch, the first few of those holdings and the number of the rest.
     """
 
     table: pd.DataFrame
     by_group: pd.DataFrame
     by_asset: pd.DataFrame
+    absent_in_brief: "pd.Series[str]"
     is_grouped: bool
     left_out: float
 
@@ -52,7 +56,8 @@ class Replay(Result):
         if stretch["absent"]:
             share = format(stretch["estimated"], ".0%")
             share = "under 1%" if share == "0%" else share
-            text += f" ({share} of the book is estimated, for lack of prices: {stretch['absent']})"
+            absent = self.absent_in_brief[name]
+            text += f" ({share} of the book is estimated, for lack of prices: {absent})"
         return text
 
     @property
@@ -164,14 +169,17 @@ def replay(
 
     is_dated = isinstance(held.index, pd.DatetimeIndex)
     opens, closes = spans(held.index) if is_dated else (held.index, held.index)
-    table, parts = {}, {}
+    table = {}
+    parts = {}
+    in_brief = {}
     for kind, stretch in stretches:
         first, last = opens[stretch][0], closes[stretch][-1]
         name = f"{day(first)} to {day(last)}"
         parts[name] = _contributions(positions[stretch])
         absent = held.columns[gaps.iloc[stretch].any()]
         row = [kind, first, last, parts[name].sum(), estimated[stretch].mean()]
-        table[name] = [*row, listing(absent, 3)]
+        table[name] = [*row, listing(absent, len(absent))]
+        in_brief[name] = listing(absent, _NAMED)
     columns = ["kind", "first", "last", "result", "estimated", "absent"]
     by_asset = pd.DataFrame(parts, held.columns.rename("asset"))
     members = membership(book.weights, groups_among(book.holdings, groups, seed_of(rng)))
@@ -179,6 +187,7 @@ def replay(
         table=pd.DataFrame(list(table.values()), pd.Index(table, name="stretch"), columns),
         by_group=by_asset.groupby(members["name"].rename("group")).sum(),
         by_asset=by_asset,
+        absent_in_brief=pd.Series(in_brief, dtype="str"),
         is_grouped=members["group"][members["group"] != NO_GROUP].nunique() > 1,
         left_out=book.left_out,
         set_aside=book.set_aside,

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from portdep._core.arrays import Floats, Seed, seed_of
+from portdep._core.budget import require_affordable
 from portdep._core.options import whole_number
 from portdep._core.parallel import checkpoint
 from portdep._core.results import Result
 from portdep._core.text import count, listing
 from portdep._stats.moments import unit_diagonal
-from portdep.data.dataset import Returns
+from portdep.data.dataset import Dataset, Returns
 from portdep.data.given import GivenMatrix
+from portdep.denoising.cost import require_affordable_fit
 from portdep.denoising.estimate import RaggedSample, matrix_correlation
 from portdep.denoising.given import MatrixSample
 from portdep.denoising.methods import DEFAULT, DEFAULT_FOR_MATRIX, DENOISERS
@@ -22,6 +24,8 @@ from portdep.denoising.methods import DEFAULT, DEFAULT_FOR_MATRIX, DENOISERS
 _LEAST_VARIANCE = 1e-12  # Keeps an asset that is fully explained from dividing by zero.
 _SWAP_ROUNDS = 2  # The second lets the early picks answer the swaps of the later ones.
 _MOST_FOR_SWAPS = 100  # A round costs O(k³N) for k chosen assets.
+_SECONDS_PER_CELL = 5e-9  # Roughly, of the matrix, for each asset that is chosen.
+_BYTES_PER_CELL = 40  # Five matrices are alive at once.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -96,6 +100,16 @@ def _swapped(correlation: Floats, chosen: list[int]) -> list[int]:
     return chosen
 
 
+def require_affordable_choice(data: Dataset, k: int) -> None:
+    """Raise unless the returns can be denoised, and `k` of them chosen, here."""
+    n_rows, n_assets = data.returns.shape
+    require_affordable_fit(DENOISERS[DEFAULT], n_rows, n_assets)
+    n_cells = n_assets**2
+    seconds = _SECONDS_PER_CELL * n_cells * whole_number(k, "k", 1, n_assets)
+    work = f"Choosing {k:,} of {count(n_assets, 'asset')}"
+    require_affordable(work, seconds, _BYTES_PER_CELL * n_cells, spreads=False)
+
+
 def _correlation(
     returns: Returns | RaggedSample, rng: Seed
 ) -> tuple[pd.DataFrame, dict[Hashable, str], list[str]]:
@@ -138,6 +152,9 @@ def representatives(returns: Returns | RaggedSample, k: int, *, rng: Seed = 0) -
     >>> market.sectors[representatives(market.returns, 4).assets].nunique()
     4
     """
+    if not isinstance(returns, GivenMatrix | RaggedSample):
+        returns = Dataset.of(returns)
+        require_affordable_choice(returns, k)
     matrix, set_aside, notes = _correlation(returns, rng)
     assets = matrix.columns
     n_assets = len(assets)

@@ -15,9 +15,9 @@ from portdep.data.dataset import Returns
 from portdep.data.given import GivenMatrix
 from portdep.denoising.methods import Method
 from portdep.portfolio.benchmark import GivenBenchmark
-from portdep.portfolio.bets import count_bets
 from portdep.portfolio.book import Book, partly_covered
 from portdep.portfolio.model import FORECAST, RiskModel, volatility_text
+from portdep.portfolio.traded import Books
 from portdep.portfolio.weights import Weights
 
 
@@ -72,39 +72,11 @@ def _place(assets: pd.Index, name: Hashable) -> int:
     return int(assets.get_indexer(pd.Index([name]))[0])
 
 
-def _resized(weights: Floats, assets: Ints, sizes: Floats) -> tuple[Ints, Floats]:
-    """A book for each asset, with it at a new size and the rest of its side making up for that.
-
-    So neither the net nor the gross changes. An asset for which that cannot be done is left out.
-    """
-    signs = np.where(weights[assets] < 0, -1, 1)
-    same_side = np.sign(weights) == signs[:, None]
-    totals = same_side @ np.abs(weights)
-    has_others = same_side.sum(axis=1) > (weights[assets] != 0)
-    possible = has_others & (sizes <= totals)
-    rest = np.where(possible, totals - np.abs(weights[assets]), 1)
-    books = weights * np.where(same_side, ((totals - sizes) / rest)[:, None], 1)
-    books[np.arange(len(assets)), assets] = signs * sizes
-    return assets[possible], books[possible]
-
-
-def _swapped(weights: Floats, assets: Ints, into: int, size: float) -> tuple[Ints, Floats]:
-    """A book for each long holding, with `size` of it, or all of it, moved into one asset."""
-    sold = assets[(weights[assets] > 0) & (assets != into)]
-    amounts = np.minimum(weights[sold], size)
-    books = np.tile(weights, (len(sold), 1))
-    books[np.arange(len(sold)), sold] -= amounts
-    books[:, into] += amounts
-    return sold, books
-
-
-def _traded(
-    trade: str, weights: Floats, assets: Ints, size: float, into: int
-) -> tuple[Ints, Floats]:
+def _traded(trade: str, weights: Floats, assets: Ints, size: float, into: int) -> Books:
     if trade == "swap":
-        return _swapped(weights, assets, into, size)
+        return Books.swapped(weights, assets, into, size)
     change = {"add": size, "top_up": size, "trim": -size, "drop": -np.inf}[trade]
-    return _resized(weights, assets, np.maximum(np.abs(weights[assets]) + change, 0))
+    return Books.resized(weights, assets, np.maximum(np.abs(weights[assets]) + change, 0))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -161,8 +133,8 @@ class AddOrDrop(Result):
         assets = self.weights.index
         traded = np.array([_place(assets, row.name)])
         into = _place(assets, row.get("into"))
-        _, books = _traded(trade, self.weights.to_numpy(), traded, self.size, into)
-        weights = pd.Series(books[0], assets, name="weight")
+        books = _traded(trade, self.weights.to_numpy(), traded, self.size, into)
+        weights = pd.Series(books.weights(0), assets, name="weight")
         weights = pd.concat([weights[weights != 0], self.untraded.rename("weight")])
         return Suggestion(trade, row.name, weights, row)
 
@@ -242,26 +214,9 @@ class AddOrDrop(Result):
         return table[["trade", *table.columns.drop("trade")]]
 
 
-def _figures(model: RiskModel, books: Floats) -> pd.DataFrame:
-    """The figures of many books at once, a book to a row."""
-    with_assets = books @ model.covariance
-    variances = np.einsum("bi,bi->b", with_assets, books)
-    risks = np.abs(books) * np.sqrt(model.covariance.diagonal())
-    bets = count_bets(risks.sum(axis=1), np.square(risks).sum(axis=1), variances)
-    table = pd.DataFrame({"effective_bets": bets, "volatility": model.annualised(variances)})
-    if model.benchmark is not None:
-        benchmark = model.vector(model.benchmark.weights)
-        with_active = with_assets - benchmark @ model.covariance
-        active_variances = np.einsum("bi,bi->b", with_active, books - benchmark)
-        table["tracking_error"] = model.annualised(active_variances)
-    return table
-
-
-def _ranked(
-    model: RiskModel, weights: Floats, assets: Ints, books: Floats, objective: Objective
-) -> pd.DataFrame:
-    after = _figures(model, books).set_axis(model.assets[assets].rename("asset"))
-    changes = after - _figures(model, weights[None]).iloc[0]
+def _ranked(model: RiskModel, weights: Floats, books: Books, objective: Objective) -> pd.DataFrame:
+    after = books.figures(model).set_axis(model.assets[books.assets].rename("asset"))
+    changes = after - Books.unchanged(weights).figures(model).iloc[0]
     changes = changes.rename(columns={one.column: one.change for one in OBJECTIVES.values()})
     table = pd.concat([changes, after], axis=1)
     return table.sort_values(objective.change, ascending=objective.sign < 0, kind="stable")
@@ -331,8 +286,8 @@ def add_or_drop(
     is_held = current != 0
 
     def ranking(trade: str, among: Bools, into: int = -1) -> pd.DataFrame:
-        assets, books = _traded(trade, current, np.flatnonzero(among), size, into)
-        return _ranked(model, current, assets, books, objective)
+        books = _traded(trade, current, np.flatnonzero(among), size, into)
+        return _ranked(model, current, books, objective)
 
     add = ranking("add", can_buy & ~is_held)
     top_up = ranking("top_up", can_buy & is_held)

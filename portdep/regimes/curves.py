@@ -76,7 +76,7 @@ def _rolling(values: Floats, window: int, base: Floats, executor: Executor | Non
     most = _MOST_WIDE_WINDOWS if values.shape[1] > _WIDE else _MOST_WINDOWS
     per_window = max(2, min(_MOST_PER_WINDOW, most * window // len(values)))
     ends = [len(values) - shift * window // per_window for shift in range(per_window)]
-    tasks = [(values[end % window : end], window, base) for end in ends]
+    tasks = [(values, slice(end % window, end), window, base) for end in ends]
     stops = np.concatenate([np.arange(end % window + window, end + 1, window) for end in ends])
     rows = flattened(*spread(chain, tasks, "Rolling windows", executor))
     table = pd.DataFrame(rows, stops, columns=FIGURES).sort_index()
@@ -93,7 +93,7 @@ def _noise(
     by_size = usable[np.argsort(sizes[usable], kind="stable")]
     starts = by_size[np.linspace(0, len(usable) - 1, n_deals).round().astype(int)]
     tasks = [
-        ([values[start : start + n_rows] for start in starts[deals]], deals.tolist(), window)
+        (values, starts[deals], n_rows, deals.tolist(), window)
         for deals in np.array_split(np.arange(n_deals), n_deals // _DEALS_PER_TASK)
     ]
     return pd.DataFrame(flattened(*spread(noise, tasks, "Measuring noise", executor)))

@@ -10,6 +10,7 @@ from portdep._core.arrays import Floats, Ints
 from portdep._core.errors import InputError
 from portdep._core.results import Result
 from portdep._core.text import count, day, listing
+from portdep._stats.moments import centred
 from portdep.data.dataset import Dataset
 from portdep.regimes.stretches import PATTERN, measurable
 
@@ -24,6 +25,7 @@ _CLEAR_LEAD = 2.0
 # A loner is closest to some group without being one of it. A member's correlation with its group
 # is at least this share of the group's own.
 _MEMBERSHIP = 0.75
+_ROUNDING = 1e-12  # Of a sum of squares. With less left about its mean, an asset did not move.
 
 
 def from_to(before: float, after: float) -> str:
@@ -123,15 +125,36 @@ def _mean(matrix: pd.DataFrame) -> float:
     return float(np.nanmean(matrix.to_numpy()[np.triu_indices(len(matrix), 1)]))
 
 
+def _correlation(returns: pd.DataFrame) -> pd.DataFrame:
+    """Each pair on its own rows, as `DataFrame.corr` gives it but by matrix products."""
+    values = returns.to_numpy()
+    present = (~np.isnan(values)).astype(float)
+    deviations = centred(values)
+    counts = present.T @ present
+    sums = deviations.T @ present
+    means = sums / np.maximum(counts, 1)
+    squares = np.square(deviations).T @ present
+    variances = squares - sums * means
+    is_known = (counts >= min(_FEWEST_ROWS, len(values))) & (variances > _ROUNDING * squares)
+    variances[~is_known] = np.nan
+    correlation = deviations.T @ deviations - sums * sums.T / np.maximum(counts, 1)
+    correlation /= np.sqrt(variances * variances.T)
+    return pd.DataFrame(correlation.clip(-1, 1), returns.columns, returns.columns, copy=False)
+
+
 def _largest_moves(
     before: Floats, after: Floats, names: pd.Index, label: str, *, diagonal: bool
 ) -> pd.DataFrame:
     """The upper triangles of two matrices as rows, largest change first."""
     first, second = np.triu_indices(len(names), 0 if diagonal else 1)
-    change = (after - before)[first, second]
-    order = np.argsort(-np.abs(change), kind="stable")[: np.count_nonzero(~np.isnan(change))]
-    first = first[order[: None if diagonal else _MOST_PAIRS]]
-    second = second[order[: len(first)]]
+    sizes = np.abs(after - before)[first, second]
+    places = np.flatnonzero(~np.isnan(sizes))
+    most = len(places) if diagonal else _MOST_PAIRS
+    if len(places) > most:
+        places = np.flatnonzero(sizes >= np.partition(sizes[places], -most)[-most])
+    order = places[np.argsort(-sizes[places], kind="stable")[:most]]
+    first = first[order]
+    second = second[order]
     table = pd.DataFrame({label: names[first], "other": names[second]})
     table["before"] = before[first, second]
     table["after"] = after[first, second]
@@ -180,8 +203,8 @@ def explanation(old: pd.DataFrame, new: pd.DataFrame, kind: str, groups: "Groupi
     from portdep.portfolio.grouping import NO_GROUP, groups_among, membership
 
     assets = old.columns[measurable(old.to_numpy()) & measurable(new.to_numpy())]
-    before = old[assets].corr(min_periods=min(_FEWEST_ROWS, len(old)))
-    after = new[assets].corr(min_periods=min(_FEWEST_ROWS, len(new)))
+    before = _correlation(old[assets])
+    after = _correlation(new[assets])
     pairs = _largest_moves(before.to_numpy(), after.to_numpy(), assets, "asset", diagonal=False)
     if pairs.empty:
         raise InputError(f"No two assets have enough rows on both sides of {day(new.index[0])}.")

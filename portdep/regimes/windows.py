@@ -119,12 +119,12 @@ def _describe(values: Floats) -> dict[str, float]:
     }
 
 
-def chain(values: Floats, window: int, reference: Floats) -> list[dict[str, float]]:
+def chain(values: Floats, span: slice, window: int, reference: Floats) -> list[dict[str, float]]:
     """The figures of consecutive windows."""
     base = _Window(reference)
     rows = []
     previous = None
-    for rows_in in values.reshape(-1, window, values.shape[1]):
+    for rows_in in values[span].reshape(-1, window, values.shape[1]):
         current = _Window(rows_in)
         row: dict[str, float] = {"n_assets": len(current.assets)}
         if len(current.assets) >= 2:
@@ -143,14 +143,17 @@ def _dealt(n_rows: int, deal: int) -> Ints:
     return np.argsort(blocks**2 * (deal + 1) * _GOLDEN % 1, kind="stable")
 
 
-def noise(stretches: list[Floats], deals: list[int], window: int) -> list[dict[str, float]]:
+def noise(
+    values: Floats, starts: Ints, n_rows: int, deals: list[int], window: int
+) -> list[dict[str, float]]:
     """The distances between two windows when the days of a stretch are dealt between them.
 
     A stretch is short, so the noise is that of one regime. Dealing the whole history would count
     every real change as noise.
     """
     rows = []
-    for stretch, deal in zip(stretches, deals, strict=True):
+    for start, deal in zip(starts, deals, strict=True):
+        stretch = values[start : start + n_rows]
         complete = columns_of(stretch, complete_assets(stretch))
         order = _dealt(len(stretch), deal)
         first = Structure.of(complete[order[:window]])

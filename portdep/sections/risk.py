@@ -1,7 +1,7 @@
 """Sections on a portfolio."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import cast
 
 import pandas as pd
@@ -13,7 +13,7 @@ from portdep.figures.names import group_titles, shortened
 from portdep.figures.risk import is_all_capital
 from portdep.portfolio.result import Diversification
 from portdep.sections.blocks import Block, Chart, Section, Table
-from portdep.sections.glossary import RISK_TITLES
+from portdep.sections.glossary import RISK_TITLES, TERMS
 from portdep.sections.today import EQUAL_WEIGHTS, capital_words
 from portdep.study.study import Study
 
@@ -141,9 +141,11 @@ def replay(study: Study, periods: Sequence[tuple[When, When]] = ()) -> Section:
     columns = ["result", "estimated", "absent"] if result.table["absent"].any() else ["result"]
     worst_first = result.by_group.sort_values(result.by_group.columns[0])
     worst_first = worst_first.rename(group_titles(study.diversification().by_asset))
+    in_brief = dict(zip(result.table["absent"], result.absent_in_brief, strict=True))
+    terms = [replace(TERMS["absent"], titles=in_brief)]
     return Section.of(
         result,
-        Table("Today's book, had it been held then", result.table[columns]),
+        Table("Today's book, had it been held then", result.table[columns], own_terms=terms),
         Table("Result by group", worst_first, 12, form="+.1%"),
         Table("Result by holding", result.by_asset, 0),
     )

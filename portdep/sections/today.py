@@ -45,7 +45,7 @@ def book_paths(study: Study) -> Paths:
     """The book's figures over the last year."""
     model = study.risk_model()
     book = model.book(study.weights, study.spec.nav)
-    return paths(model, book, study.benchmark, study.spec.seed)
+    return paths(model, book, study.benchmark, study.spec.seed, study.executor)
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,14 @@ from portdep.data.period import When
 from portdep.study.file import FILE_NAME, read_spec, study_file
 from portdep.study.inputs import ByAsset, is_study_file
 from portdep.study.loading import Loader
-from portdep.study.memo import Memo
+from portdep.study.memo import Memo, remembered
 from portdep.study.saving import write_spec
 from portdep.study.shelf import Shelf, shelved
 from portdep.study.spec import FORECAST, NATIVE, Spec
 
 # The analyses are imported as they are asked for, so that a quick command starts quickly.
 if TYPE_CHECKING:
+    from portdep.denoising.estimate import RaggedSample
     from portdep.portfolio.grouping import Grouping
     from portdep.portfolio.model import RiskModel
 
@@ -403,14 +404,27 @@ class Study(Loader):
     @shelved
     def forecast(self) -> "portdep.Forecast":
         """The coming month's covariance of all the assets."""
-        return portdep.forecast(self.data, rng=self.spec.seed)
+        return portdep.forecast(self.data, **self._resampling)
 
     @shelved
     def risk_model(self) -> "RiskModel":
         """The one covariance behind every figure of a book. No weight changes it."""
         from portdep.portfolio.model import RiskModel
 
-        return RiskModel.of(self._investable, self.benchmark, self.spec.method, self.spec.seed)
+        data = self._investable
+        method = self.spec.method
+        given: Dataset | RaggedSample = data
+        if data is self.data and not isinstance(data, GivenMatrix):
+            RiskModel.require_affordable(data, method, self.executor)
+            given = self._ragged()
+        return RiskModel.of(given, self.benchmark, method, self.spec.seed, self.executor)
+
+    @remembered
+    def _ragged(self) -> "RaggedSample":
+        """The regressions of short histories, which the book and the representatives both need."""
+        from portdep.denoising.estimate import RaggedSample
+
+        return RaggedSample.of(self.data)
 
     @property
     def _book(self) -> dict[str, Any]:
@@ -452,7 +466,8 @@ class Study(Loader):
     @shelved
     def track_record(self) -> "portdep.TrackRecord":
         """How the forecast has done on this book, and the range for next month."""
-        return portdep.track_record(self.replace(method=FORECAST).risk_model(), **self._book)
+        model = self.replace(method=FORECAST).risk_model()
+        return portdep.track_record(model, executor=self.executor, **self._book)
 
     @shelved
     def exposures(self) -> "portdep.Exposures":
@@ -493,10 +508,16 @@ class Study(Loader):
         -------
         Representatives
         """
-        assets = self.data.assets
+        from portdep.portfolio.representatives import require_affordable_choice
+
+        data = self.data
+        assets = data.assets
         if k is None:
             k = min(max(len(assets) // _ASSETS_PER_REPRESENTATIVE, 1), _MOST_REPRESENTATIVES)
-        return portdep.representatives(self.data, k, rng=self.spec.seed)
+        if isinstance(data, GivenMatrix):
+            return portdep.representatives(data, k)
+        require_affordable_choice(data, k)
+        return portdep.representatives(self._ragged(), k, rng=self.spec.seed)
 
     @property
     def _resampling(self) -> dict[str, Any]:
