@@ -11,7 +11,7 @@ from portdep.forecasting.correlation import WINDOWS
 
 # Of assets by assets, that are alive at once: in each window's fit, and beside those.
 _MATRICES_IN_A_WINDOW = 7
-_OTHER_MATRICES = 4
+_OTHER_MATRICES = 7
 _BYTES = 8
 
 

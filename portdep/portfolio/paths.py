@@ -26,6 +26,8 @@ _MONTHS = 12
 # Each date costs a whole estimate. Past this many assets, only a month ago gets one. Earlier
 # forecasts then leave out the denoising, and are scaled to agree with it on that date.
 _MOST_IN_FULL = 150
+# Past this many, a month ago is estimated like the rest, and all are scaled to agree with today.
+_MOST_FOR_MONTH_AGO = 1000
 # Scaling mends a bias of this many times. A larger one comes from a basket that is held against
 # its members, and only the whole matrix of each date ties those together.
 _MOST_BIAS = 1.15
@@ -49,10 +51,13 @@ class Paths:
         ``volatility``, ``tracking_error`` and ``effective_bets``.
     risk_shares : DataFrame
         A column per holding.
+    is_month_ago_exact : bool
+        Whether the row before the last is what a study that ended then would have given.
     """
 
     figures: pd.DataFrame
     risk_shares: pd.DataFrame
+    is_month_ago_exact: bool = True
 
     @property
     def has_month_ago(self) -> bool:
@@ -72,7 +77,7 @@ def _stops(data: Dataset, months: list[int]) -> list[int]:
 
 
 def _covered(book: Book, assets: pd.Index) -> "pd.Series[float]":
-    weights = book.weights[book.weights.index.isin(assets)]
+    weights = book.weights[assets.get_indexer(book.weights.index) >= 0]
     if weights.abs().sum() < _LEAST_COVERED * book.weights.abs().sum():
         raise InputError("Too little of the book has a history.")
     return weights
@@ -150,11 +155,20 @@ def _corrections(exact: _Point, quick: _Point) -> dict[str, float]:
 
 
 def _anchored(
-    measure: Callable[[list[tuple[_Method, int]]], list[_Point]], stops: list[int], most_bets: int
+    measure: Callable[[list[tuple[_Method, int]]], list[_Point]],
+    stops: list[int],
+    exact: _Point | None,
+    most_bets: int,
 ) -> list[_Point]:
-    """The last date in full, and the others by the quick forecast, scaled to agree with it."""
-    quickly = [(_without_matrix, stop) for stop in stops]
-    exact, *quick = measure([(_in_full, stops[-1]), *quickly])
+    """The last date in full, and the others by the quick forecast, scaled to agree with it.
+
+    `exact` is the last date's point, if that is known already.
+    """
+    quickly: list[tuple[_Method, int]] = [(_without_matrix, stop) for stop in stops]
+    if exact is None:
+        exact, *quick = measure([(_in_full, stops[-1]), *quickly])
+    else:
+        quick = measure(quickly)
     corrections = _corrections(exact, quick[-1])
     if any(not 1 / _MOST_BIAS < factor < _MOST_BIAS for factor in corrections.values()):
         quick = measure([(_with_matrix, stop) for stop in stops])
@@ -183,14 +197,18 @@ def paths(
     is_small = len(model.assets) <= _MOST_IN_FULL
     is_quick = is_small or model.is_forecast
     stops = _stops(model.universe, list(range(_MONTHS, 0, -1) if is_quick else _MONTHS_IF_SLOW))
-    if is_small or not model.is_forecast or not stops:
-        rows = measure([(_in_full, stop) for stop in stops])
-    else:
-        rows = _anchored(measure, stops, len(book.weights))
-    rows.append(_measured(model, book))
     index = model.universe.returns.index
+    today = _measured(model, book)
+    is_month_ago_exact = not model.is_forecast or len(model.assets) <= _MOST_FOR_MONTH_AGO
+    if is_small or not model.is_forecast or not stops:
+        rows = [*measure([(_in_full, stop) for stop in stops]), today]
+    elif is_month_ago_exact:
+        rows = [*_anchored(measure, stops, None, len(book.weights)), today]
+    else:
+        rows = _anchored(measure, [*stops, len(index)], today, len(book.weights))
     dates = index[np.array([*stops, len(index)]) - 1].rename("date")
     return Paths(
         pd.DataFrame([figures for figures, _ in rows], dates, _FIGURES, dtype=float),
         pd.DataFrame([shares for _, shares in rows], dates, book.weights.index, dtype=float),
+        is_month_ago_exact,
     )

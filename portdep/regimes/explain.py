@@ -10,7 +10,7 @@ from portdep._core.arrays import Floats, Ints
 from portdep._core.errors import InputError
 from portdep._core.results import Result
 from portdep._core.text import count, day, listing
-from portdep._stats.moments import centred
+from portdep._stats.moments import centred, correlation_of, standardise_gapped
 from portdep.data.dataset import Dataset
 from portdep.regimes.stretches import PATTERN, measurable
 
@@ -125,21 +125,36 @@ def _mean(matrix: pd.DataFrame) -> float:
     return float(np.nanmean(matrix.to_numpy()[np.triu_indices(len(matrix), 1)]))
 
 
+def _on_shared_rows(first: Floats, second: Floats) -> Floats:
+    """The correlation of each column of one table with each of another. NaN if it is unknown."""
+    x = centred(first)
+    y = centred(second)
+    has_x = (~np.isnan(first)).astype(float)
+    has_y = (~np.isnan(second)).astype(float)
+    counts = has_x.T @ has_y
+    is_known = counts >= min(_FEWEST_ROWS, len(first))
+    counts = np.maximum(counts, 1)
+    sums = [x.T @ has_y, has_x.T @ y]
+    scales = np.ones(counts.shape)
+    for own_sums, squares in zip(
+        sums, [np.square(x).T @ has_y, has_x.T @ np.square(y)], strict=True
+    ):
+        variances = squares - own_sums**2 / counts
+        is_known &= variances > _ROUNDING * squares
+        scales *= np.sqrt(np.where(is_known, variances, np.nan))
+    return np.asarray((x.T @ y - sums[0] * sums[1] / counts) / scales)
+
+
 def _correlation(returns: pd.DataFrame) -> pd.DataFrame:
     """Each pair on its own rows, as `DataFrame.corr` gives it but by matrix products."""
     values = returns.to_numpy()
-    present = (~np.isnan(values)).astype(float)
-    deviations = centred(values)
-    counts = present.T @ present
-    sums = deviations.T @ present
-    means = sums / np.maximum(counts, 1)
-    squares = np.square(deviations).T @ present
-    variances = squares - sums * means
-    is_known = (counts >= min(_FEWEST_ROWS, len(values))) & (variances > _ROUNDING * squares)
-    variances[~is_known] = np.nan
-    correlation = deviations.T @ deviations - sums * sums.T / np.maximum(counts, 1)
-    correlation /= np.sqrt(variances * variances.T)
-    return pd.DataFrame(correlation.clip(-1, 1), returns.columns, returns.columns, copy=False)
+    correlation = correlation_of(standardise_gapped(values)[0])
+    gapped = np.isnan(values).any(axis=0)
+    if gapped.any():
+        correlation[gapped] = _on_shared_rows(values[:, gapped], values)
+        correlation[:, gapped] = correlation[gapped].T
+    correlation.clip(-1, 1, out=correlation)
+    return pd.DataFrame(correlation, returns.columns, returns.columns, copy=False)
 
 
 def _largest_moves(

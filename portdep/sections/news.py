@@ -58,7 +58,8 @@ def _month(study: Study) -> str:
         if name in figures
     ]
     holdings = "at equal weights" if study.weights is None else "with today's holdings"
-    return f"Since {day(figures.index[0])}, {holdings}, {listing(moves)}.{_largest_shift(study)}"
+    text = f"Since {day(figures.index[0])}, {holdings}, {listing(moves)}.{_largest_shift(study)}"
+    return text if past.is_month_ago_exact else f"{text} The earlier figures are approximate."
 
 
 def _regime(study: Study) -> str:

@@ -20,6 +20,7 @@ from portdep.sections.blocks import Chart, Section, Table
 from portdep.sections.glossary import TERMS, Term
 from portdep.sections.tiles import Tile, Tiles
 from portdep.study.memo import remembered
+from portdep.study.shelf import shelved
 from portdep.study.study import Study
 
 EQUAL_WEIGHTS = "No weights were given, so all assets are held equally."
@@ -40,7 +41,7 @@ LIMIT_TITLES = {
 }
 
 
-@remembered
+@shelved
 def book_paths(study: Study) -> Paths:
     """The book's figures over the last year."""
     model = study.risk_model()
@@ -72,12 +73,14 @@ class Largest:
         return cls("group", group_titles(book.by_asset)[groups["name"].iloc[0]], path)
 
 
-def _against_a_month_ago(path: "pd.Series[float]", form: str, when: str) -> str:
+def _against_a_month_ago(path: "pd.Series[float]", form: str, when: str, is_exact: bool) -> str:
     if len(path) < 2 or path.iloc[-2:].isna().any():
         return "Too little history to compare"
     before, now = (format(value, form) for value in path.iloc[-2:])
     if before == now:
-        return f"The same as {when}"
+        return f"{'The same' if is_exact else 'About the same'} as {when}"
+    if not is_exact:
+        before = f"about {before}"
     return f"{'Up' if path.iloc[-1] > path.iloc[-2] else 'Down'} from {before} {when}"
 
 
@@ -95,7 +98,7 @@ def at_a_glance(study: Study) -> Section:
 
     def tile(name: str, label: str, path: "pd.Series[float]", form: str, meaning: str) -> Tile:
         value = "–" if np.isnan(path.iloc[-1]) else format(path.iloc[-1], form)
-        detail = _against_a_month_ago(path, form, last_step(study))
+        detail = _against_a_month_ago(path, form, last_step(study), past.is_month_ago_exact)
         return Tile(name, label, value, detail, f"{meaning} {_PATH}", path)
 
     meaning = f"How much the book's value swings in a year, {horizon}."
