@@ -95,7 +95,7 @@ def test_tables_are_whole_and_sort_search_and_explain(browser, url, returns):
         heading = table.get_by_role("columnheader", name="Dependence")
         expect(page.locator(".panel.running")).to_have_count(0)  # Nothing moves any more.
         heading.hover()
-        expect(page.locator(".ag-tooltip")).to_contain_text("1 is the strongest")
+        expect(page.locator(".ag-tooltip")).to_contain_text("1 is the closest")
         heading.click()
         expect(first).to_contain_text(f"{pairs['dependence'].min():.3f}")
         table.get_by_placeholder("Search").fill("xom cvx")

@@ -10,6 +10,7 @@ from pypdf import PdfReader
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.support.ui import WebDriverWait
 
@@ -59,7 +60,7 @@ def test_a_managers_job_from_an_empty_start_to_the_printed_page(firefox, tmp_pat
         shown(firefox, ".ready[data-panel=context]", "Sample data")
         firefox.execute_script(DROP, {"prices.csv": prices.to_csv(), "holdings.csv": holdings})
         shown(firefox, ".ag-row[row-id=A001] [col-id=weight]", "30.00").click()
-        shown(firefox, ".ag-cell-editor input").send_keys("2,5\n")
+        shown(firefox, ".ag-cell-editor input").send_keys("2,5", Keys.ENTER)
         shown(firefox, ".ready .tile.volatility", f"{edited.volatility:.1%}")
         for view in VIEWS:
             shown(firefox, f"nav .to-{view.name}").click()

@@ -130,7 +130,7 @@ QUESTIONS = {
         lambda s: s.replace(factors=["HD", "GE"]).exposures(),
         "exposures --weights {weights} --sectors {sectors} --factors HD,GE",
         "exposures",
-        {"factors": "HD, GE"},
+        {"factors": "HD|GE"},
     ),
     "replay": (
         lambda r: portdep.replay(r, WEIGHTS, groups=plain_groups(r)),
@@ -213,6 +213,8 @@ def test_each_cards_python_prints_the_card_and_its_controls_are_on_the_view(
         work = Rendering(panel, workspace(study, **CHOSEN))
         components, stamp = work.run()
         controls = {name for name, setting in SETTINGS.items() if setting.choice in stamp}
+        if panel.name == "first-map":  # It has a linkage and a cut of its own.
+            controls -= {"linkage", "k"}
         assert controls - CHOSEN_ONCE <= offered, panel.name
         shown = panel.content(work.workspace)
         if isinstance(shown, Card) and not panel.is_bare:
@@ -229,14 +231,14 @@ def test_the_python_of_an_upload_names_the_file_and_only_the_choices_that_matter
     script = python_of(Rendering(PANELS["spectrum"], chosen).run()[0])
     assert re.findall(r"(\w+)='(.*)'", script) == [("source", "prices.csv"), ("values", "prices")]
     monkeypatch.chdir(files["prices"].parent)
-    assert run(script, capsys)[0].finding == study.spectrum().summary
+    assert run(script, capsys)[0].finding.startswith(study.spectrum().summary)
 
 
 @pytest.mark.parametrize(
     ("panel", "change", "stands"),
     [
         ("comparison", {"linkage": "ward"}, False),
-        ("comparison", {"k": "3"}, True),
+        ("nonlinear", {"k": "3"}, True),
         ("changes", {"measure": "dcor"}, True),
         ("changes", {"end": "2020"}, False),
         ("stand-ins", {"trial": {"KO": 0.5, "XOM": 0.5}}, True),

@@ -249,11 +249,10 @@ def test_output_never_replaces_a_file_that_the_study_names(folder, cli):
 
 
 def test_the_dashboard_starts_from_its_choices(folder):
-    from portdep_dashboard.app import create_app, default_settings
+    from portdep_dashboard.app import create_app
 
     study = opened(folder, HEAD + 'start = "3m"\nbenchmark = "A002"\n[limits]\nmin_bets = 2')
-    create_app(study)
-    settings = default_settings(study)
+    settings = create_app(study).layout["defaults"].data
     assert (settings["start"], settings["benchmark"]) == ("3m", "A002")
 
 

@@ -32,7 +32,8 @@
         if (!date) return;
         dash.portdep.run({ go: { date }, show: "explained" });
       } else if (trace.name === "branches") {
-        unlessDoubled({ view: "map", focus: point.customdata.join("-") });
+        const sameTree = id.panel === "first-map" ? { linkage: "", k: "" } : {};
+        unlessDoubled({ view: "map", focus: point.customdata.join("-"), ...sameTree });
       } else if (trace.name === "matrix") {
         const [a, b] = [point.y, point.x].map((place) => plot.layout.meta.names[Math.round(place)]);
         if (a !== b) unlessDoubled({ view: "pair", a, b });

@@ -58,7 +58,9 @@ def _about(workspace: Workspace) -> list[Any]:
 
 
 def _map(workspace: Workspace) -> Card:
-    return workspace.show(sections.tree_map, height=440)
+    """Beside the book's risk by group, the map shows those groups, whatever cut was chosen."""
+    by_group = workspace.study.replace(linkage=None, n_clusters=None)
+    return workspace.show(sections.tree_map, by_group, height=440)
 
 
 VIEW = View(
@@ -76,6 +78,6 @@ VIEW = View(
         _answer("leads", "Does one asset lead another?", "leads", Study.lead_lag),
         Panel("about", "Notes on the data and the book", _about),
     ],
-    controls=("risk", "measure"),
+    controls=("risk", "measure", "market"),
     turns="first-map glance first-risk regime news answer-same answer-groups answer-leads about",
 )

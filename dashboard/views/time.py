@@ -26,5 +26,5 @@ VIEW = View(
         Panel("explained", "What changed", _explained),
         Panel("window", "One window", _window),
     ],
-    controls=("measure", "linkage", "market"),
+    controls=("measure", "linkage", "k", "market"),
 )

@@ -87,12 +87,11 @@ def _parquet(data: bytes) -> Grid:
 def _gunzipped(data: bytes) -> bytes:
     # The size in the trailer covers one member only, and may lie, so each chunk is checked too.
     check_size(int.from_bytes(data[-4:], "little"))
-    chunks = []
-    with gzip.open(io.BytesIO(data)) as file:
+    with gzip.open(io.BytesIO(data)) as file, io.BytesIO() as unpacked:  # A refusal frees it.
         for chunk in iter(lambda: file.read(_CHUNK_BYTES), b""):
-            chunks.append(chunk)
+            unpacked.write(chunk)
             check_size(file.tell())
-    return b"".join(chunks)
+        return unpacked.getvalue()
 
 
 def _not_a_table(what: str) -> InputError:
