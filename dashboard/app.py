@@ -14,6 +14,7 @@ from portdep.study.shelf import Shelf
 
 from . import access, downloads, filling, shell
 from .actions import routes
+from .server import PREPARE
 from .site import Site
 from .store import FolderStore, Store, default_folder
 from .views import VIEWS
@@ -81,6 +82,7 @@ def create_app(
     )
     script = (zoom_script(), {"Content-Type": "text/javascript"})
     app.server.add_url_rule("/zoom.js", "zoom", lambda: script)
+    app.server.extensions[PREPARE] = site.prepare
     app.layout = shell.layout(VIEWS, site.defaults)
     access.protect(app, token)
     shell.register(app, VIEWS, site)

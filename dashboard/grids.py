@@ -104,7 +104,7 @@ def widths(grid: dash_ag_grid.AgGrid) -> dict[str, int]:
     }
 
 
-def grid(table: Table) -> dash_ag_grid.AgGrid:
+def grid(table: Table, name: str) -> dash_ag_grid.AgGrid:
     """All of a table's rows. About as many as its `most` are in view at once."""
     in_view = min(max(table.most, _FEWEST_IN_VIEW), _MOST_IN_VIEW)
     table = replace(table, most=MOST_ROWS)
@@ -126,10 +126,10 @@ def grid(table: Table) -> dash_ag_grid.AgGrid:
             columns[0]["cellRenderer"] = "RowLink"
     fits = len(rows) <= in_view + 2
     return dash_ag_grid.AgGrid(
+        id=name,
         rowData=rows,
         columnDefs=columns,
         defaultColDef={"cellDataType": False, "wrapHeaderText": True, "autoHeaderHeight": True},
         dashGridOptions=OPTIONS | {"domLayout": "autoHeight" if fits else "normal"},
         style={"height": None if fits else _HEADER_HEIGHT + (in_view + 0.5) * ROW_HEIGHT},
-        eventListeners={"gridSizeChanged": ["adopt(params)"]},
     )

@@ -105,21 +105,21 @@ def _chart(block: Chart, panel: str, place: int) -> html.Figure:
     return html.Figure([graph, caption], className="half" if block.half else "")
 
 
-def search_box(title: str) -> Any:
-    """It filters the grid of the table that it is in."""
-    label: dict[str, Any] = {"aria-label": f"Search {title}"}
+def search_box(title: str, grid: str) -> Any:
+    """It filters the grid of that id."""
+    label: dict[str, Any] = {"aria-label": f"Search {title}", "data-filters": grid}
     return dmc.TextInput(placeholder="Search", size="xs", w=110, className="search", **label)
 
 
-def _table(block: Table, file: html.A) -> html.Div:
+def _table(block: Table, name: str, file: html.A) -> html.Div:
     n_rows = len(block.frame)
     header: list[Any] = [html.H3(block.title)]
     if n_rows >= _FEWEST_SEARCHED:
         extent = count(n_rows, "row")
         if n_rows > grids.MOST_ROWS:
             extent = f"the first {grids.MOST_ROWS:,} of {extent}"
-        header += [html.Small(extent), search_box(block.title)]
-    grid = grids.grid(block)
+        header += [html.Small(extent), search_box(block.title, name)]
+    grid = grids.grid(block, name)
     return html.Div(
         [html.Header([*header, file]), grid],
         style=grids.widths(grid),
@@ -136,7 +136,8 @@ def blocks(content: Section, panel: str, settings: Mapping[str, str]) -> list[An
         elif isinstance(block, Chart):
             shown.append(_chart(block, panel, place))
         elif block.most and len(block.frame):
-            shown.append(_table(block, download("CSV", f"{panel}/{place}", settings, "download")))
+            file = download("CSV", f"{panel}/{place}", settings, "download")
+            shown.append(_table(block, f"{panel}-grid-{place}", file))
     return [html.Div(shown, className="blocks")]
 
 

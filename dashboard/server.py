@@ -17,6 +17,7 @@ from portdep._core.errors import InputError, PortdepError
 from .access import LOOPBACK, MAX_REQUEST_BYTES
 
 _DEFAULT_PORT = 8050
+PREPARE = "portdep.prepare"  # An app's work to do while the browser starts, if it has any.
 
 
 def set_media_types() -> None:
@@ -96,4 +97,5 @@ def serve(
     )
     if browser and not has_token:
         Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    Thread(target=app.server.extensions.get(PREPARE), daemon=True).start()
     server.run()

@@ -34,6 +34,7 @@ def layout(views: Sequence[View], defaults: Mapping[str, str]) -> Any:
             *(dcc.Store(name) for name in ("revision", "filled", "frame")),
             html.Nav([html.H1("portdep"), *links, theme]),
             html.Div(id="view"),
+            html.Div(dcc.Graph(), hidden=True),  # plotly then loads while the server computes.
             html.Div(id="notices", role="status"),
             html.Div("Drop prices, holdings or sectors", id="drop", **limits),
         ],

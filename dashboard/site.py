@@ -3,10 +3,11 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
-from portdep import Study
+from portdep import PortdepError, Study, sections
 
 from .access import visitor
 from .controls import SETTINGS, settings_of
@@ -35,6 +36,11 @@ class Site:
         self.desks: dict[str, Desk] = defaultdict(Desk)
         origin = sha256(repr([base.spec.token(role) for role in ROLES]).encode()).hexdigest()
         self.own = Work("", "", base.spec, origin[:16])
+
+    def prepare(self) -> None:
+        """Make the map of the server's own study, which the first browser will ask for."""
+        with suppress(PortdepError):  # That browser will be told.
+            sections.tree_map(self.base)
 
     def workspace(self, chosen: Mapping[str, Any]) -> Workspace:
         """That of this request's browser, under some settings."""

@@ -310,3 +310,14 @@ def test_a_few_assets_have_no_signal_in_noise_and_one_under_one_factor(n_assets)
             for seed in range(20)
         )
         assert sum(portdep.spectrum(table).n_signal == expected for table in tables) >= 17
+
+
+def test_a_broad_index_gets_no_riskless_direction_from_its_trees():
+    from portdep.denoising.blend import _lift_negative_eigenvalue
+
+    blocks = np.kron(np.eye(10), np.full((70, 70), 0.3))
+    tree = blocks - 0.04 + 0.74 * np.eye(700)  # The eigenvalue along all assets is −6.26.
+    values = np.linalg.eigvalsh(tree)
+    _lift_negative_eigenvalue(tree)
+    assert values[0] < -6
+    assert np.linalg.eigvalsh(tree) == pytest.approx(np.maximum(values, 0), abs=1e-6)

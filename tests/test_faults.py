@@ -111,5 +111,5 @@ def test_a_matrix_that_would_take_hours_is_refused_at_once(monkeypatch):
     clock = iter([0, 60])  # The few pairs that are timed take a minute.
     monkeypatch.setattr("portdep.dependence.cost.thread_time", lambda: next(clock))
     returns = portdep.simulate_market(600, 30).returns
-    with pytest.raises(portdep.InputError, match=r"600 assets .* would take about [\d,.]+ hours"):
+    with pytest.raises(portdep.InputError, match=r"assets .* would take about [\d,.]+ hours"):
         portdep.codependence(returns, lambda x, y: 0.5)

@@ -1,6 +1,5 @@
 // What the grids call: their links and buttons, their search boxes, and an edit of a weight.
 (() => {
-  const apis = new WeakMap(); // By the element that holds a grid and its search box.
   const element = (tag, { data }, text, properties) =>
     React.createElement(tag, { "data-command": data.command, tabIndex: -1, ...properties }, text);
 
@@ -10,7 +9,6 @@
   };
 
   window.dashAgGridFunctions = {
-    adopt: ({ api }) => apis.set(document.querySelector(`[grid-id="${api.getGridId()}"]`)?.closest(".table") ?? {}, api),
     leaveGrid: () => false,
     percent(value) {
       if (typeof value !== "number") return value; // It is being typed.
@@ -23,7 +21,7 @@
   };
 
   document.addEventListener("input", ({ target }) => {
-    if (target.closest(".search")) apis.get(target.closest(".table"))?.setGridOption("quickFilterText", target.value);
+    if (target.dataset.filters) dash_ag_grid.getApi(target.dataset.filters).setGridOption("quickFilterText", target.value);
   });
 
   // Enter on any cell of a row does what the row offers.

@@ -60,13 +60,10 @@ def _grid() -> list[Any]:
         columnDefs=_COLUMNS,
         defaultColDef={"cellDataType": False},
         dashGridOptions=grids.OPTIONS | _OPTIONS,
-        eventListeners={
-            "cellEditRequest": ["setWeight(params)"],
-            "gridSizeChanged": ["adopt(params)"],
-        },
+        eventListeners={"cellEditRequest": ["setWeight(params)"]},
         style={"height": 14.5 * grids.ROW_HEIGHT},
     )
-    header = [parts.file_button("Holdings file", "weights"), parts.search_box("the weights")]
+    header = [parts.file_button("Holdings file", "weights"), parts.search_box("the weights", _GRID)]
     return [html.Div([html.Header(header), grid], className="table")]
 
 

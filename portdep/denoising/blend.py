@@ -41,13 +41,29 @@ _TRIAL_RESAMPLES = 4
 # A fold of many assets costs more and tells more, so only enough are tried to hold this many.
 _TRIAL_ASSETS = 250
 _ALL_MARKET = 1 - 1e-12  # All that the market leaves of such an asset is rounding.
+# Up to this many assets the factors cover a tree's negative eigenvalue, so it is left.
+_MOST_UNLIFTED = 600
 _LEAST_TRIAL_ROWS = 3  # One to hold out, and two for a variance.
+
+
+def _lift_negative_eigenvalue(tree: Floats) -> None:
+    """Residuals sum to about zero, so their tree's top level is negative, and it overshoots.
+
+    The eigenvalue that this gives grows with the assets. Left in, it cancels real variance, and
+    makes a portfolio that looks almost riskless.
+    """
+    from scipy.sparse.linalg import eigsh
+
+    (lowest,), vector = eigsh(tree, 1, which="SA", v0=np.ones(len(tree)), tol=1e-3)
+    tree -= min(lowest, 0) * vector @ vector.T
 
 
 def _factors_and_tree(loadings: Floats, residuals: Floats, n_resamples: int, seed: int) -> Floats:
     """Principal components, plus a bootstrapped tree on their residuals."""
     draws = bootstrap_rows(len(residuals), n_resamples, np.random.default_rng(seed))
     estimate = bootstrap_average(day_scaled(standardise(residuals)[0]), draws)
+    if len(estimate) > _MOST_UNLIFTED:
+        _lift_negative_eigenvalue(estimate)
     explained_variance = np.square(loadings).sum(axis=1)
     residual_volatility = np.sqrt(np.maximum(1 - explained_variance, 0))
     estimate *= residual_volatility

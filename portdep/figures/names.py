@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from portdep._core.labels import short_names
-from portdep.portfolio.grouping import CASH_GROUP
+from portdep.portfolio.grouping import CASH_GROUP, HELD
 
 _LONGEST_NAME = 22  # Enough to recognise a fund by, and short enough for a list of three.
 
@@ -15,6 +15,8 @@ _LONGEST_NAME = 22  # Enough to recognise a fund by, and short enough for a list
 def shortened(text: str, assets: Iterable[object]) -> str:
     """A text with the long names of assets in it cut down to what tells them apart."""
     names = [str(asset) for asset in assets]
+    if all(len(name) <= _LONGEST_NAME for name in names):
+        return text
     short = dict(zip(names, short_names(names, _LONGEST_NAME), strict=True))
     found = [name for name in short if short[name] != name and name in text]
     if not found:
@@ -24,6 +26,8 @@ def shortened(text: str, assets: Iterable[object]) -> str:
 
 
 def _without_members(name: str, members: pd.Index) -> str:
+    if HELD in name:
+        return name.partition(HELD)[0]
     starts = [name.find(f" ({member}") for member in members]
     found = [start for start in starts if start > 0]
     is_list = name.startswith(tuple(f"{member}, " for member in members))

@@ -15,6 +15,7 @@ Grouping: TypeAlias = "Groups | pd.Series[Any] | Mapping[Any, Any] | None"
 
 NO_GROUP = 0
 CASH_GROUP = -1
+HELD = " (held: "
 _NAMED = 3  # Holdings in a group's name.
 _RESAMPLES = 10  # The fewest allowed. Only the labels are used, and not their confidence.
 
@@ -38,12 +39,15 @@ def _largest(held: "pd.Series[float]") -> str:
 
 
 def _name(groups: Groups, number: int, held: "pd.Series[float]") -> str:
-    """A group's own name if all of it is held. Otherwise its largest holdings, after any sector."""
+    """A group's own name, and its largest holdings if only some of it is held."""
+    name = str(groups.names[number])
     if groups.n_groups > 1 and len(held) == (groups.labels == number).sum():
-        return str(groups.names[number])
+        return name
     examples = _largest(held)
     sector = groups.sectors[number]
-    return f"{sector} ({examples})" if sector else examples
+    if sector:
+        return f"{sector} ({examples})"
+    return f"{name}{HELD}{examples})" if groups.n_groups > 1 else examples
 
 
 def membership(weights: "pd.Series[float]", groups: Grouping) -> pd.DataFrame:

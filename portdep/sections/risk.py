@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import cast
 
 import pandas as pd
 
@@ -11,7 +10,6 @@ from portdep._core.text import count, listing
 from portdep.data.period import When, span
 from portdep.figures.names import group_titles, shortened
 from portdep.figures.risk import is_all_capital
-from portdep.portfolio.result import Diversification
 from portdep.sections.blocks import Block, Chart, Section, Table
 from portdep.sections.glossary import RISK_TITLES, TERMS
 from portdep.sections.today import EQUAL_WEIGHTS, capital_words
@@ -90,24 +88,13 @@ def track_record(study: Study) -> Section:
     return Section.of(result, chart, Table("Past forecasts", result.table, 0))
 
 
-def _active_names(result: Diversification) -> pd.Index:
-    """A group with no sector is named by members, and the benchmark adds some to the book's."""
-    own = result.by_group["name"].map(group_titles(result.by_asset))
-    titles = result.active_by_group["name"].map(group_titles(result.active_by_asset))
-    names = []
-    for number, title in titles.items():
-        held = own.get(number, title)
-        is_same = cast(int, number) <= 0 or held.startswith(title) or title.startswith(held)
-        names.append(title if is_same else f"{title} (held: {held})")
-    return pd.Index(names, name="group")
-
-
 def active_risk(study: Study) -> Section:
     """The tracking error, by group and by holding."""
     if study.spec.benchmark is None:
         return Section("Choose a benchmark to see the tracking error, and where it comes from.")
     result = study.diversification()
-    groups = result.active_by_group.set_axis(_active_names(result)).drop(columns="name")
+    titles = result.active_by_group["name"].map(group_titles(result.active_by_asset))
+    groups = result.active_by_group.set_axis(pd.Index(titles, name="group")).drop(columns="name")
     holdings = result.active_by_asset.drop(columns=["group", "name"])
     holdings = holdings.sort_values("active_risk_share", key=abs, ascending=False, kind="stable")
     tables = [

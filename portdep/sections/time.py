@@ -83,9 +83,8 @@ def what_changed(study: Study, date: str | None = None) -> Section:
         for regime in history.regimes.iloc[place : place + 2].to_dict("records")
     )
     matrices = {f"Before: {old}": result.before, f"After: {new}": result.after}
-    blocks: list[Block] = [
-        Chart(figures.matrices(matrices, order), "Both in the order of the whole period's tree.")
-    ]
+    picture = figures.matrices(matrices, order, groups=study.partition(), height=440)
+    blocks: list[Block] = [Chart(picture, "Both in the order of the whole period's tree.")]
     if len(result.movers):
         blocks.append(Table("Assets that changed group", result.movers, _MOST_MOVES))
     if len(result.groups) > 1:
@@ -130,7 +129,12 @@ def window_map(study: Study, date: str | None = None) -> Section:
     order = [asset for asset in study.tree().order if asset in matrix.dependence]
     measure = MEASURES[study.spec.measure]
     picture = figures.matrices(
-        matrices, order, signed=measure.signed, title=measure.title, height=420
+        matrices,
+        order,
+        signed=measure.signed,
+        title=measure.title,
+        groups=study.partition(),
+        height=440,
     )
     return Section(
         f"From {first} to {last} the mean correlation was {window['mean_correlation']:.2f}.",

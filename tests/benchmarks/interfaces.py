@@ -5,6 +5,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,12 +100,15 @@ def command(*arguments, folder=None):
 
 @contextmanager
 def dashboard(prices, weights=None):
-    """The address of a new dashboard that has read its files and computed nothing."""
+    """The address of a new dashboard that has read its files, and starts as `serve` does."""
     from browser import serving
 
     from portdep_dashboard import create_app
+    from portdep_dashboard.server import PREPARE
 
-    with empty_cache(), serving(create_app(portdep.Study(prices, weights), store=False)) as url:
+    app = create_app(portdep.Study(prices, weights), store=False)
+    with empty_cache(), serving(app) as url:
+        threading.Thread(target=app.server.extensions[PREPARE], daemon=True).start()
         yield url
 
 
