@@ -43,7 +43,7 @@ def test_a_path_is_the_headline_as_it_stood_on_each_date(study):
         expected.append(then.by_asset["risk_share"][members].sum())
         assert_allclose([tile.path.iloc[place] for tile in found.values()], expected)
     assert found["volatility"].value == f"{then.volatility:.1%}"
-    assert "XOM" in found["largest_group"].detail
+    assert study.find_groups().names[groups["XOM"]] in found["largest_group"].detail
     assert ElementTree.fromstring(found["bets"].sparkline).tag.endswith("svg")
 
 

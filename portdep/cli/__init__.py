@@ -10,6 +10,7 @@ import click
 from portdep._core.errors import PortdepError
 from portdep._core.text import printable
 from portdep.cli import commands
+from portdep.cli.process import tune
 from portdep.cli.signals import clean_termination
 
 
@@ -32,6 +33,7 @@ def portdep(context: click.Context) -> None:
 
 def main() -> None:
     """Run a command. Bad input gets one line on standard error and a non-zero exit."""
+    tune()
     atexit.register(gc.freeze)  # Spares the exit a search for garbage among all that was imported.
     try:
         with clean_termination():

@@ -20,7 +20,7 @@ from portdep.report.chapters import CHAPTERS, METHOD, SUMMARY, body, chosen, is_
 from portdep.report.summary import book_page, checked_news, findings
 from portdep.sections.blocks import Block, Chart, Table
 from portdep.sections.data import describe
-from portdep.study.memo import remembered
+from portdep.study.shelf import shelved
 from portdep.study.study import Study
 
 __all__ = ["CHAPTERS", "render", "write_report"]
@@ -78,7 +78,7 @@ def _title(given: str | None, keys: tuple[str, ...]) -> str:
     return "Denoising stability report" if is_on_denoising(keys) else "Diversification report"
 
 
-@remembered
+@shelved
 def _page(
     study: Study, title: str, keys: tuple[str, ...], since_check: tuple[str, ...], today: date
 ) -> str:
