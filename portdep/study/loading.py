@@ -1,18 +1,13 @@
 """From a Spec to returns, weights and sectors. Every interface loads its data here."""
 
-import inspect
-import re
-import warnings
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 import portdep
-from portdep._core.errors import DownloadWarning, InputError
+from portdep._core.errors import InputError
 from portdep._core.text import listing
-from portdep.data.checks import price_levels
 from portdep.data.closing import closing_leads
 from portdep.data.dataset import Dataset
 from portdep.data.false_returns import false_returns
@@ -26,14 +21,9 @@ from portdep.portfolio.weights import Weights, fractions_of_capital
 from portdep.study.file import DATA_KEYS
 from portdep.study.inputs import (
     ByAsset,
-    Corrected,
     InMemory,
     Location,
     Names,
-    Part,
-    Tickers,
-    overrides_of,
-    readable,
 )
 from portdep.study.matrix import (
     is_nearly_square,
@@ -43,6 +33,7 @@ from portdep.study.matrix import (
     stated,
 )
 from portdep.study.memo import Memo, remembered
+from portdep.study.parts import history_of, read_corrected, without_flags
 from portdep.study.shelf import digest_of
 from portdep.study.spec import NATIVE, Spec
 
@@ -50,63 +41,7 @@ if TYPE_CHECKING:
     from portdep.io.files.matrix import MatrixFile
     from portdep.portfolio.benchmark import GivenBenchmark
 
-T = TypeVar("T")
-
 _FEWEST_FOR_SERIES = 3  # Rows. A holdings file with a date column reads as one or two.
-
-
-def _history_in_memory(data: Dataset, values: str | None) -> History:
-    if values == "yields":
-        return History(data.returns, None, data.notes, frozenset(data.assets))
-    if values not in (None, "prices", "returns"):
-        raise InputError(f"A table must hold prices or decimal returns. Convert the {values} ones.")
-    is_prices = values == "prices" if values else price_levels(data.returns.to_numpy()).all()
-    if is_prices:
-        return History(data.returns, None, data.notes)
-    return History(None, data.returns, data.notes)
-
-
-def _downloaded(tickers: Tickers) -> History:
-    with warnings.catch_warnings(action="ignore", category=DownloadWarning):  # In the notes.
-        prices = portdep.download_prices(tickers.symbols, tickers.since, currency=tickers.currency)
-    return History.of_prices(prices)
-
-
-def history_of(parts: Sequence[Part], reading: Options) -> History:
-    """Files, downloads and tables, side by side."""
-    files = [part for part in parts if isinstance(part, Location)]
-    others = []
-    for part in parts:
-        if isinstance(part, InMemory):
-            others.append(("the table", _history_in_memory(part.data, reading.values)))
-        elif isinstance(part, Tickers):
-            others.append(("the download", _downloaded(part)))
-    if not files and len(others) == 1:
-        return others[0][1]
-    from portdep.io.files.reading import read_history  # Slow to import.
-    from portdep.io.files.sources import expand, name_of
-
-    corrections = {
-        name_of(one): file.options
-        for file in files
-        if isinstance(file, Corrected)
-        for one in expand(readable(file))
-    }
-    return read_history([readable(file) for file in files], corrections, others, **asdict(reading))
-
-
-def _read(reader: Callable[..., T], file: Location) -> T:
-    """A file of holdings or sectors, with its own corrections."""
-    overrides = overrides_of(file)
-    unfit = [name for name in overrides if name not in inspect.signature(reader).parameters]
-    if unfit:
-        raise InputError(f"A file of holdings or sectors has no {listing(unfit)} to correct.")
-    return reader(readable(file), **overrides)
-
-
-def _without_flags(error: InputError) -> str:
-    """The --weights options are for the book's own file."""
-    return re.sub(r" \(--weights-[a-z-]+\)", "", str(error))
 
 
 def _without_false_returns(data: Dataset) -> Dataset:
@@ -264,7 +199,7 @@ class Loader:
         file = self.spec.weights
         if file is None or isinstance(file, ByAsset):
             return None
-        return _read(portdep.read_holdings, file)
+        return read_corrected(portdep.read_holdings, file)
 
     @property
     def weights(self) -> Weights:
@@ -312,11 +247,11 @@ class Loader:
         except InputError as error:
             problem = str(error)
         try:
-            return _read(portdep.read_holdings, file)
+            return read_corrected(portdep.read_holdings, file)
         except InputError as error:
             raise InputError(
                 f"The benchmark is neither prices nor holdings. As prices: {problem} "
-                f"As holdings: {_without_flags(error)}"
+                f"As holdings: {without_flags(error)}"
             ) from None
 
     @property
@@ -351,7 +286,7 @@ class Loader:
         if isinstance(given, ByAsset):
             return pd.Series(given.given(), dtype="str")
         if given is not None:
-            return _read(portdep.read_sectors, given)
+            return read_corrected(portdep.read_sectors, given)
         return None if self.holdings is None else self.holdings.get("sector")
 
     @property
