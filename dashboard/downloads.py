@@ -7,7 +7,6 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
 from flask import Flask, Response, abort, request, send_file
 
 from portdep import InputError, PortdepError
@@ -57,9 +56,10 @@ def _zipped(page: Workspace, key: str) -> Response:
         raise InputError(NOT_HERE)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "study")
-        write_spec(page.store.portable(page.owner, work).spec, folder / FILE_NAME, overwrite=False)
+        spec = page.store.portable(page.owner, work.as_left()).spec
+        write_spec(spec, folder / FILE_NAME, overwrite=False)
         if work.trial:
-            trial = weights_file(pd.Series(work.trial))
+            trial = weights_file(page.trial_weights(work))
             (folder / "trial-weights.csv").write_text(trial, encoding="utf-8")
         archive = shutil.make_archive(str(folder), "zip", folder)
         return _file(Path(archive).read_bytes(), [work.name], ".zip")

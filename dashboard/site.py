@@ -53,7 +53,7 @@ class Site:
     def settings_for(self, key: str) -> dict[str, str]:
         """The settings that open one of this browser's studies as it was left."""
         work = self.store.get(visitor(), key)
-        left = settings_of(work.spec) if work else {}
+        left = settings_of(work.as_left().spec) if work else {}
         return {"work": key} | {
             name: text for name, text in left.items() if text != self.defaults[name]
         }

@@ -150,7 +150,7 @@ class FolderStore(Store):
         entries = []
         for file in self._home(owner).glob(f"*/{_WORK_FILE}"):
             try:
-                name, origin, _ = _read_work_file(file)
+                name, origin, *_ = _read_work_file(file)
             except InputError:
                 name, origin = "A study that cannot be opened", ""
             entries.append(Entry(file.parent.name, name, origin, _changed(file.parent)))
@@ -217,21 +217,22 @@ def write_work_file(work: Work, folder: Path) -> None:
     """Write what a study file has no keys for."""
     edits = [asdict(edit) for edit in work.edits]
     document = {"version": VERSION, "name": work.name, "origin": work.origin, "edits": edits}
+    document["named"] = work.named
     with replacing(folder / _WORK_FILE) as file:
         file.write(json.dumps(document).encode())
 
 
-def _read_work_file(file: Path) -> tuple[str, str, tuple[Edit, ...]]:
+def _read_work_file(file: Path) -> tuple[str, str, tuple[Edit, ...], dict[str, list[str]]]:
     try:
         document = json.loads(file.read_bytes())
         if document["version"] > VERSION:
             raise InputError("This study was saved by a later release. Upgrade portdep.")
         edits = tuple(Edit(**edit) for edit in document["edits"])
-        return document["name"], document["origin"], edits
+        return document["name"], document["origin"], edits, document.get("named", {})
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
         raise InputError(f"This study's {_WORK_FILE} is damaged.") from None
 
 
 def _opened(folder: Path) -> Work:
-    name, origin, edits = _read_work_file(folder / _WORK_FILE)
-    return Work(folder.name, name, read_spec(folder / FILE_NAME, {}), origin, edits)
+    name, origin, edits, named = _read_work_file(folder / _WORK_FILE)
+    return Work(folder.name, name, read_spec(folder / FILE_NAME, {}), origin, edits, named)

@@ -32,6 +32,13 @@ _ELSEWHERE = {
 
 _OPTION = re.compile(r"(?P<verb>[Ss]et) (?P<name>\w+)=(?P<values>[^()]*?) \(--[\w-]+\)")
 _NAV = re.compile(r"\bnav \(--nav\)")
+# What the library's messages say, and what a page says in its place.
+_PHRASES = {
+    "Give it as the weights, beside a file of prices.": "Add it as Holdings.",
+    "Give it as the prices.": "Add it as Prices or returns.",
+}
+_MATRIX = re.compile(r"A matrix is enough for [^.]*\.")
+_INSTEAD_OF_A_MATRIX = "The dashboard takes prices or returns."
 
 
 def _control(found: re.Match[str]) -> str:
@@ -52,4 +59,7 @@ def in_page_words(text: str) -> str:
     >>> in_page_words("Set date_order='dmy' or 'mdy' (--date-order).")
     "Set this file's Dates to “day first” or “month first”."
     """
+    for phrase, ours in _PHRASES.items():
+        text = text.replace(phrase, ours)
+    text = _MATRIX.sub(_INSTEAD_OF_A_MATRIX, text)
     return _NAV.sub(_ELSEWHERE["nav"], _OPTION.sub(_control, text))

@@ -1,11 +1,11 @@
 """What one browser has done to one study: its data, its book and the weights that it has tried."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
 from portdep import Spec
-from portdep.study.inputs import Corrected, Location, Upload, uncorrected
+from portdep.study.inputs import Corrected, Location, Names, Upload, uncorrected
 
 # The Spec's choices that can be files, with what the page calls them.
 ROLES = {
@@ -15,17 +15,20 @@ ROLES = {
     "benchmark": "Benchmark",
     "factors": "Factors",
 }
+NAMED_ROLES = ("benchmark", "factors")  # Those that assets of the data can fill, by name.
 
 
 @dataclass(frozen=True)
 class Edit:
     """A change to the book in words, and the whole book after it as fractions of capital.
 
-    With no weights, it is a return to the book as it was given.
+    With no weights, it is a return to the book as it was given. `nav` is the capital that was set
+    when the change was made.
     """
 
     label: str
     weights: dict[str, float] | None
+    nav: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Work:
         Stands for it in the URL. It is blank for the server's own study.
     origin : str
         A digest of the data that the server was started with when the work began.
+    named : dict
+        In a saved study, the assets that stand in for the file of a role. The Spec keeps the file.
     """
 
     key: str
@@ -45,6 +50,7 @@ class Work:
     spec: Spec
     origin: str
     edits: tuple[Edit, ...] = ()
+    named: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def trial(self) -> dict[str, float] | None:
@@ -56,6 +62,28 @@ class Work:
         """The edits that lead from the book to the trial."""
         latest_first = takewhile(lambda edit: edit.weights is not None, reversed(self.edits))
         return [edit.label for edit in latest_first][::-1]
+
+    def starting_again(self) -> "Work":
+        """The same with no trial. That is a step too, so it can be undone."""
+        if self.trial is None:
+            return self
+        return replace(self, edits=(*self.edits, Edit("starting again", None)))
+
+    def keeping_files_of(self, before: "Work") -> "Work":
+        """The form to save, in which naming a benchmark or factors does not discard their file."""
+        files = {}
+        named = {}
+        for role in NAMED_ROLES:
+            old = getattr(before.spec, role)
+            new = getattr(self.spec, role)
+            if isinstance(new, Names) and old is not None and not isinstance(old, Names):
+                files[role] = old
+                named[role] = [str(name) for name in new.names]
+        return replace(self.choosing(**files), named=named)
+
+    def as_left(self) -> "Work":
+        """A saved study as its page last showed it."""
+        return self.choosing(**{role: Names(tuple(names)) for role, names in self.named.items()})
 
     def choosing(self, **choices: Any) -> "Work":
         """The same with other choices."""

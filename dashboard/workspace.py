@@ -81,13 +81,19 @@ class Workspace:
                 return found
         raise InputError(f"{text} is not among the assets. Choose another.")
 
+    @property
+    def saved(self) -> Work:
+        """The work as it is kept, whatever the settings."""
+        key = self.settings["work"]
+        saved = self.store.get(self.owner, key) if key else self.own
+        if saved is None:
+            raise InputError(NOT_HERE)
+        return saved
+
     @cached_property
     def _work(self) -> Work:
-        key = self.settings["work"]
         with recording(set(), alone=True):  # A panel depends on what it reads, not on this.
-            saved = self.store.get(self.owner, key) if key else self.own
-            if saved is None:
-                raise InputError(NOT_HERE)
+            saved = self.saved
             return saved.choosing(**choices_of(self.settings, saved.spec))
 
     @property
@@ -109,6 +115,21 @@ class Workspace:
         """The study before any trial of other weights."""
         return self.study_of(self.work)
 
+    def rescaling(self, work: Work) -> float:
+        """The capital that a trial was made on, over today's. It keeps its amounts of money."""
+        if work.trial is None or work.edits[-1].nav == work.spec.nav:
+            return 1.0
+        study = self.study_of(work)
+        then, now = (
+            fractions_of_capital(study.weights, study.history.assets, nav)[1].value
+            for nav in (work.edits[-1].nav, work.spec.nav)
+        )
+        return then / now
+
+    def trial_weights(self, work: Work) -> "pd.Series[float]":
+        """Some work's trial, as fractions of the capital that is set now."""
+        return pd.Series(work.trial, dtype=float) * self.rescaling(work)
+
     def trial_of(self, work: Work) -> Study:
         """A study of some work's book with its edits."""
         study = self.study_of(work)
@@ -118,8 +139,7 @@ class Workspace:
             holdings = study.holdings
             if holdings is not None and "sector" in holdings and study.spec.sectors is None:
                 study = study.replace(sectors=holdings["sector"].dropna())
-            weights = pd.Series(work.trial, dtype=float)
-            return study.replace(weights=weights.to_frame("weight"))
+            return study.replace(weights=self.trial_weights(work).to_frame("weight"))
 
     @cached_property
     def study(self) -> Study:

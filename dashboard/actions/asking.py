@@ -44,11 +44,12 @@ class Request:
         checkpoint("Saving", 0, 0)  # A cancelled action changes nothing.
         store = self.page.store
         with store.lock:
-            work = self.now().work
+            page = self.now()
+            work = page.work
             if not work.key:
                 name = self.free_name(name or f"Study of {date.today()}")
                 work = replace(work, key=self.key, name=name)
-            return store.save(self.page.owner, change(work))
+            return store.save(self.page.owner, change(work).keeping_files_of(page.saved))
 
     def free_name(self, wanted: str) -> str:
         """A name that none of the browser's studies has."""

@@ -56,7 +56,7 @@ def _try(
                 "nothing was changed. Weights are percent of capital."
             )
         held = {str(name): float(weight) for name, weight in weights.items() if weight}
-        return replace(work, edits=(*work.edits, Edit(label, held)))
+        return replace(work, edits=(*work.edits, Edit(label, held, work.spec.nav)))
 
     _ = request.now().unedited.history  # Any reading is done before the store is locked.
     request.save(edited)
@@ -112,8 +112,8 @@ def undo(request: Request) -> Notice:
 
 
 def start_again(request: Request) -> Notice:
-    """Go back to the book as it was given. That is a step too, so it can be undone."""
-    request.save(lambda work: replace(work, edits=(*work.edits, Edit("starting again", None))))
+    """Go back to the book as it was given."""
+    request.save(Work.starting_again)
     return Notice()
 
 

@@ -24,11 +24,11 @@ from portdep.study.inputs import (
 )
 
 from ..desk import Notice, Refused
-from ..work import ROLES, Work
+from ..wording import in_page_words
+from ..work import NAMED_ROLES, ROLES, Work
 from .asking import Request
 
 _GUESSED = ("source", "weights", "sectors")  # What a dropped file is tried as, in this order.
-_NAMED_IN_THE_URL = ("benchmark", "factors")
 _ABOUT_OTHER_DATA = ("focus", "find", "a", "b", "k", "date", "split", "pick", "replay")
 _PERIOD = ("start", "end", "frequency")
 _MOST_REFUSED = 20  # Files, which are held in memory.
@@ -56,7 +56,7 @@ def _role_of(base: Study, file: Location, role: str) -> str:
             _ = alone(base, tried, file).reading_notes
             return tried
         except InputError as error:
-            reasons[tried] = str(error)
+            reasons[tried] = in_page_words(str(error))
     if role or reasons["source"] == reasons["weights"]:
         raise InputError(reasons[role or "source"])
     opening = f"Cannot read {file_name(file)}. "
@@ -91,20 +91,22 @@ def use_sources(request: Request, parts: list[Any], name: str = "") -> dict[str,
     if is_other_data:
         unfit += _PERIOD
     assets = set(map(str, study.history.assets))
-    for setting in ("find", "a", "b", *_NAMED_IN_THE_URL):
+    for setting in ("find", "a", "b", *NAMED_ROLES):
         if not set(page.settings[setting].split("|")) <= assets | {""}:
             unfit.append(setting)
     go = dict.fromkeys(unfit, "")
 
     def change(work: Work) -> Work:
+        if work.spec.source is None and work.spec.weights is None:
+            work = work.starting_again()  # Its weights were those of the sample's assets.
         return with_own_readings(work).with_parts("source", parts)
 
     replace(request, page=request.page.at(**go)).save(change, name)
     return go
 
 
-def _use_book(request: Request, file: Location) -> str:
-    """Make a file the holdings. Weights that were tried on another book stay with that book."""
+def _use_book(request: Request, file: Location, go: dict[str, str]) -> str:
+    """Make a file the holdings. Another book's trial and capital stay with that book."""
     page = request.now()
     work = page.work
     given = page.unedited.holdings
@@ -118,6 +120,10 @@ def _use_book(request: Request, file: Location) -> str:
         earlier = page.store.portable(page.owner, work)
         page.store.save(page.owner, replace(earlier, key=secrets.token_hex(8), name=name))
         kept = f" The earlier book and your trial weights are kept under Data, as “{name}”."
+    if work.spec.weights is not None and work.spec.nav is not None:
+        go["nav"] = ""
+        request = replace(request, page=request.page.at(nav=""))
+        kept += f" Capital is Auto again, as {work.spec.nav:,.0f} was that of the earlier book."
     stem = stem_of(file_name(file))
     request.save(lambda work: replace(work.choosing(weights=file), edits=()), stem)
     return kept
@@ -142,6 +148,8 @@ def _use_prices(request: Request, files: Sequence[Location], go: dict[str, str])
     n_assets = len(request.now().at(**go).unedited.history.assets)
     verb = "Added" if len(kept) == len(before) else "Updated"
     ending = "" if before else " It replaces the sample."
+    if n_assets == 1:
+        ending += " Add at least one more, to compare it with."
     return f"{verb} {listing(names, 3)}: the data has {count(n_assets, 'asset')}.{ending}"
 
 
@@ -153,10 +161,10 @@ def _use(request: Request, role: str, files: Sequence[Location], go: dict[str, s
         raise InputError(f"{names} all read as {ROLES[role].lower()}. Give one such file.")
     said = f"Using {file_name(files[0])} as the {ROLES[role].lower()}."
     if role == "weights":
-        return said + _use_book(request, files[0])
+        return said + _use_book(request, files[0], go)
     if role == "sectors" and not request.text("role"):
         said += " No weights could be read from it. If it is a book, add it as Holdings under Data."
-    if role in _NAMED_IN_THE_URL:
+    if role in NAMED_ROLES:
         go[role] = ""
     request.save(lambda work: work.choosing(**{role: files[0]}))
     return said
@@ -230,9 +238,18 @@ def forget_file(request: Request) -> Notice:
     return Notice()
 
 
+def _remove_book(request: Request) -> dict[str, str]:
+    """The trial and the capital go with the holdings. Undo brings the trial back."""
+    request = replace(request, page=request.page.at(nav=""))
+    request.save(lambda work: work.choosing(weights=None).starting_again())
+    return {"nav": ""}
+
+
 def _replace_part(request: Request, role: str, parts: list[Any]) -> dict[str, str]:
     if role == "source":
         return use_sources(request, parts)
+    if role == "weights":
+        return _remove_book(request)
     request.save(lambda work: work.with_parts(role, parts))
     return {}
 
@@ -249,11 +266,13 @@ def correct_file(request: Request) -> Notice:
     role, parts, place = _named_part(request)
     file = parts[place] = _corrected(request, parts[place])
     _role_of(request.page.base, file, role)
+    go = {"file": ""}
+    ending = ""
     if role == "weights":
-        ending = _use_book(request, file)
-        return Notice(f"Read {file_name(file)} again.{ending}", go={"file": ""})
-    go = _replace_part(request, role, parts)
-    return Notice(f"Read {file_name(file)} again.", go=go | {"file": ""})
+        ending = _use_book(request, file, go)
+    else:
+        go |= _replace_part(request, role, parts)
+    return Notice(f"Read {file_name(file)} again.{ending}", go=go)
 
 
 def remove_file(request: Request) -> Notice:

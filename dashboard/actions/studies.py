@@ -39,5 +39,5 @@ def keep_settings(request: Request) -> None:
     page = request.page
     with page.store.lock:
         saved = page.store.get(page.owner, request.key)
-        if saved is not None and saved.spec != request.now().work.spec:
+        if saved is not None and saved.as_left().spec != request.now().work.spec:
             request.save(lambda work: work)

@@ -66,6 +66,7 @@
       if (!current().work) changes.work = draft();
       delete sessionStorage.draft;
     }
+    if (!current().work && status.studies.includes(history.state?.draft)) changes.work = history.state.draft;
     for (const { serial, work, go: asked } of status.notices) {
       if (serial > applied && work === (changes.work ?? current().work)) Object.assign(changes, asked);
     }
@@ -128,6 +129,7 @@
   dash.portdep = {
     ...dash.portdep,
     act,
+    draft,
     upload,
 
     // The saved study follows the settings. The first call of a page starts the polls.
@@ -139,6 +141,7 @@
     },
   };
 
+  addEventListener("popstate", (event) => event.state?.draft && ask("/status")); // Back stays in the study.
   addEventListener("pagehide", () => fetch(...post("leave", {}, [], { keepalive: true })).catch(() => {}));
   addEventListener("pageshow", (event) => event.persisted && dash.set_props("revision", { data: Date.now() }));
 })();

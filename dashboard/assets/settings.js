@@ -31,6 +31,8 @@
     const after = { ...before, ...Object.fromEntries(resets), ...changes };
     // The view is always named, since the bare address means the latest study.
     const named = Object.entries(after).filter(([name, value]) => value !== usual[name] || name === "view");
+    // An entry that is left before its study is saved remembers which study that will be.
+    if (!replace && !before.work) history.replaceState({ draft: dash.portdep.draft() }, "");
     history[replace ? "replaceState" : "pushState"](null, "", `?${new URLSearchParams(named)}`);
     dispatchEvent(new PopStateEvent("popstate"));
     if (changed.includes("view")) scrollTo(0, 0);

@@ -1,6 +1,7 @@
 """The line on every view that says what the data and the book are, and how to bring others."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -26,7 +27,9 @@ _STEPS_NAMED = 3
 def _book(work: Work) -> str:
     weights = work.spec.weights
     if weights is None:
-        return "All are held equally."
+        return (
+            "All are held equally." if work.trial is None else "The trial began from equal weights."
+        )
     return f"The book is {file_name(weights)}." if isinstance(weights, Location) else ""
 
 
@@ -58,14 +61,21 @@ def _gaps(workspace: Workspace) -> list[Any]:
     return [html.Div([html.P(said), offer], className="line caution")]
 
 
-def _trial(work: Work) -> list[Any]:
+def _trial(workspace: Workspace) -> list[Any]:
+    work = workspace.work
     if work.trial is None:
         return []
     steps = work.steps[-_STEPS_NAMED:]
     n_earlier = len(work.steps) - len(steps)
     earlier = [count(n_earlier, "earlier change")] if n_earlier else []
     changes = listing([*earlier, *steps])
-    said = html.P([html.B("Trial"), f" Every figure is after these changes: {changes}."])
+    text = f" Every figure is after these changes: {changes}."
+    with suppress(PortdepError):  # The other panels say why.
+        if workspace.rescaling(work) != 1:
+            text += " Capital has changed since, and the trial keeps its amounts of money."
+    if not work.trial:
+        text += " Type the weights of a book under Portfolio."
+    said = html.P([html.B("Trial"), text])
     buttons = [parts.button("Undo", "undo"), parts.button("Start again", "start_again")]
     return [html.Div([said, *buttons], className="line caution")]
 
@@ -88,7 +98,7 @@ def _offers(workspace: Workspace, controls: Sequence[str]) -> Any:
 
 def _content(controls: Sequence[str], workspace: Workspace) -> list[Any]:
     try:
-        work = workspace.work
+        _ = workspace.work
     except PortdepError as error:
         for name in SETTINGS:  # Any of them may be the cause.
             workspace.text(name)
@@ -97,7 +107,7 @@ def _content(controls: Sequence[str], workspace: Workspace) -> list[Any]:
         usable = opening(workspace, "") | {"work": key if key in keys else ""}
         way_out = parts.link("Clear the link's settings", "button primary", **usable)
         return [html.Div([html.P(str(error)), way_out], className="line caution")]
-    lines = [_data(workspace), *_trial(work)]
+    lines = [_data(workspace), *_trial(workspace)]
     try:
         return [*lines, *_gaps(workspace), _offers(workspace, controls)]
     except PortdepError:  # The other panels say why.

@@ -18,10 +18,11 @@ def _file_button(text: str, role: str) -> Callable[[], list[Any]]:
 
 
 def _trial(workspace: Workspace) -> Card | list[Any]:
-    weights = workspace.work.trial
-    if weights is None:
+    work = workspace.work
+    if work.trial is None:
         hint = "Change a weight, or press Try beside a trade or an allocation, to see it here."
         return [parts.finding(hint)]
+    weights = workspace.trial_weights(work).to_dict()
     card = workspace.show(sections.what_if, workspace.unedited, weights={"weight": weights})
     return replace(card, beside=[parts.button("Undo", "undo", "beside-title")])
 

@@ -20,7 +20,7 @@ def opening(workspace: Workspace, key: str) -> dict[str, str]:
     work = workspace.store.get(workspace.owner, key) if key else None
     blank = {name: "" for name in SETTINGS if name not in ("view", "theme")}
     with recording(set(), alone=True):  # These are not the choices of the page's own study.
-        return blank | settings_of((work or workspace.own).spec) | {"work": key}
+        return blank | settings_of((work or workspace.own).as_left().spec) | {"work": key}
 
 
 def _entry(workspace: Workspace, entry: Entry) -> html.Li:
