@@ -78,7 +78,9 @@ def register(server: Flask, views: Sequence[View], site: Site) -> None:
         block = blocks[place] if place < len(blocks) else None
         if not isinstance(block, Table):
             abort(404)
-        words = _name(site, page, block.title, names_read)
+        panel = panels[name]
+        title = f"{panel.title} {block.title}" if panel.names_downloads else block.title
+        words = _name(site, page, title, names_read)
         return _file(to_csv(block.frame).encode(), words, ".csv")
 
     @server.get("/download/weights")

@@ -41,6 +41,8 @@ class Panel:
         Whether to show the notes on all the data, which would otherwise stand on every card.
     folds_notes : bool
         Whether its notes wait behind a click, as most repeat those of another card.
+    names_downloads : bool
+        Whether its title is in the names of its downloads, as another card has tables alike.
     """
 
     name: str
@@ -53,6 +55,7 @@ class Panel:
     is_bare: bool = False
     has_data_notes: bool = False
     folds_notes: bool = True
+    names_downloads: bool = False
 
     def frame(self, controls: list[Any]) -> html.Section:
         """The empty card."""

@@ -2,11 +2,13 @@
 
 import json
 import time
-from io import BytesIO, StringIO
+from io import BytesIO
 
 import builders
 import pandas as pd
 import pytest
+from browser import drop, open_view, ready, serving, visit
+from playwright.sync_api import expect
 
 import portdep
 from portdep_dashboard import create_app
@@ -42,7 +44,8 @@ class Page:
             status = self.client.get("/status").json
         self.settings["work"] = KEY
         for notice in status["notices"]:
-            assert not notice["is_problem"], notice["text"]
+            if notice["is_problem"]:
+                raise portdep.InputError(notice["text"])
         if name != "keep_settings":
             self.settings |= status["notices"][-1]["go"]
 
@@ -51,8 +54,8 @@ class Page:
         self.act("keep_settings")
 
     def weights(self):
-        text = self.client.get("/download/weights", query_string=self.settings).text
-        return pd.read_csv(StringIO(text), index_col=0)["weight"].to_dict()
+        content = self.client.get("/download/weights", query_string=self.settings).data
+        return portdep.read_holdings(BytesIO(content))["weight"].to_dict()
 
     def saved(self):
         """The study as a restart would find it."""
@@ -110,3 +113,56 @@ def test_a_trial_ends_with_what_it_was_made_on_and_undo_brings_it_back(page):
     assert page.weights() == pytest.approx(equal)
     page.act("undo")
     assert page.weights() == pytest.approx({"A000": 0.5, "A001": 0.4})
+
+
+@pytest.mark.parametrize(
+    "percents",
+    [
+        (0.5, 0.5),
+        (60, 40),
+        (150, 149),
+        (200, 100),
+        (200, 150),
+        (-200, -150),
+        (600, -390),
+        (600, 400),
+    ],
+)
+def test_a_typed_book_is_the_same_once_it_is_made_the_book(page, percents):
+    page.act("add_files", {"prices": PRICES.to_csv()})
+    page.act("clear_weights")
+    typed = dict(zip(["A000", "A001"], percents, strict=True))
+    for asset, percent in typed.items():
+        page.act("set_weight", asset=asset, weight=percent)
+    page.act("keep_weights")
+    study = portdep.Study(**page.saved().spec.to_dict())
+    expected = {asset: percent / 100 for asset, percent in typed.items()}
+    assert study.holdings["weight"].to_dict() == pytest.approx(expected)
+    assert page.weights() == pytest.approx(expected)
+
+
+def test_a_benchmark_or_factors_that_do_not_fit_the_prices_are_refused(page):
+    page.act("add_files", {"prices": PRICES.iloc[:, :3].to_csv()})
+    page.act("add_files", {"index": PRICES.iloc[:, 3:].to_csv()}, role="benchmark")
+    page.act("add_files", {"index": PRICES.iloc[:, 3:].to_csv()}, role="factors")
+    before = page.saved().spec
+    with pytest.raises(portdep.InputError, match="one series"):
+        page.act("add_files", {"many": PRICES.to_csv()}, role="benchmark")
+    earlier = PRICES.iloc[:, 3:].shift(-1400, freq="D").to_csv()
+    for role in ("benchmark", "factors"):
+        with pytest.raises(portdep.InputError, match="Nothing was changed"):
+            page.act("add_files", {"old": earlier}, role=role)
+    assert page.saved().spec == before
+
+
+def test_back_after_the_first_upload_stays_in_the_study(browser):
+    app = create_app(portdep.Study(start=2022), store=False)
+    with serving(app) as url, visit(browser, f"{url}/?view=leads") as tab:
+        expect(ready(tab, "context")).to_contain_text("Sample data")
+        open_view(tab, "Data")
+        expect(ready(tab, "sources")).to_be_visible()
+        drop(tab, prices=PRICES.to_csv())
+        expect(ready(tab, "context")).to_contain_text("4 assets")
+        tab.go_back()
+        expect(ready(tab, "leads")).to_be_visible()
+        expect(ready(tab, "context")).to_contain_text("4 assets")

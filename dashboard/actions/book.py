@@ -8,7 +8,7 @@ import pandas as pd
 
 from portdep import InputError
 from portdep._core.options import choose
-from portdep.data.capital import MOST_AS_FRACTIONS
+from portdep.data.capital import MOST_AS_FRACTIONS, MOST_NET
 from portdep.io.saving import to_csv
 from portdep.sections.glossary import ALLOCATION_TITLES
 from portdep.study.inputs import Upload
@@ -41,8 +41,11 @@ def current_weights(page: Workspace, work: Work) -> "pd.Series[float]":
 
 
 def weights_file(weights: "pd.Series[float]") -> str:
-    """A holdings file of a book."""
-    return to_csv(weights[weights != 0].rename_axis("ticker").to_frame("weight"))
+    """A holdings file of a book. It is in percent if fractions so large would be read as that."""
+    held = weights[weights != 0].rename_axis("ticker")
+    if abs(held.sum()) >= MOST_NET or held.abs().sum() >= MOST_AS_FRACTIONS:
+        return to_csv((100 * held).to_frame("weight (%)"))
+    return to_csv(held.to_frame("weight"))
 
 
 def _try(

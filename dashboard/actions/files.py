@@ -6,12 +6,13 @@ from dataclasses import asdict, replace
 from hashlib import sha256
 from typing import Any
 
-from portdep import InputError, Study
+from portdep import InputError, Study, exposures
 from portdep._core.options import choose
 from portdep._core.parallel import checkpoint
 from portdep._core.text import count, listing
 from portdep.io.files.options import Options
 from portdep.io.files.sources import stem_of
+from portdep.portfolio.benchmark import with_benchmark
 from portdep.study.inputs import (
     FILE,
     READING,
@@ -26,6 +27,7 @@ from portdep.study.inputs import (
 from ..desk import Notice, Refused
 from ..wording import in_page_words
 from ..work import NAMED_ROLES, ROLES, Work
+from ..workspace import Workspace
 from .asking import Request
 
 _GUESSED = ("source", "weights", "sectors")  # What a dropped file is tried as, in this order.
@@ -153,6 +155,17 @@ def _use_prices(request: Request, files: Sequence[Location], go: dict[str, str])
     return f"{verb} {listing(names, 3)}: the data has {count(n_assets, 'asset')}.{ending}"
 
 
+def _check_fit(page: Workspace, role: str, file: Location) -> None:
+    """Refuse a benchmark or factors that cannot go with the prices, which may be yet to come."""
+    if page.work.spec.source is None:
+        return
+    study = page.at(start="", end="").unedited.replace(weights=None, **{role: file})
+    if role == "benchmark":
+        with_benchmark(study.data, study.benchmark)
+    else:
+        exposures(study.data, factors=study.factors)
+
+
 def _use(request: Request, role: str, files: Sequence[Location], go: dict[str, str]) -> str:
     if role == "source":
         return _use_prices(request, files, go)
@@ -165,6 +178,7 @@ def _use(request: Request, role: str, files: Sequence[Location], go: dict[str, s
     if role == "sectors" and not request.text("role"):
         said += " No weights could be read from it. If it is a book, add it as Holdings under Data."
     if role in NAMED_ROLES:
+        _check_fit(request.now(), role, files[0])
         go[role] = ""
     request.save(lambda work: work.choosing(**{role: files[0]}))
     return said
@@ -271,6 +285,8 @@ def correct_file(request: Request) -> Notice:
     if role == "weights":
         ending = _use_book(request, file, go)
     else:
+        if role in NAMED_ROLES:
+            _check_fit(request.now(), role, file)
         go |= _replace_part(request, role, parts)
     return Notice(f"Read {file_name(file)} again.{ending}", go=go)
 
