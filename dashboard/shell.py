@@ -1,5 +1,6 @@
 """The frame around the views: navigation, notices, the toolbar, and their link to the URL."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -59,7 +60,10 @@ def _page(view: View, settings: Mapping[str, str]) -> html.Div:
     tools = [*period, html.Span(className="gap"), *controls(*view.controls)]
     cards = [panel.frame(controls(*panel.controls)) for panel in view.panels]
     toolbar = html.Div(tools, className="toolbar")
-    return html.Div([toolbar, html.Main(cards, className=view.name), *poller()], key=view.name)
+    # A view can be built twice running, as by a quick Back. Under the same key, its empty cards
+    # would keep their stamps, and pass for current.
+    key = secrets.token_hex(8)
+    return html.Div([toolbar, html.Main(cards, className=view.name), *poller()], key=key)
 
 
 def register(app: Dash, views: Sequence[View], site: Site) -> None:

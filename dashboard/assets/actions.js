@@ -8,6 +8,7 @@
   let known = null; // The server's boot and revision, as last seen.
   let applied = 0; // The last notice whose settings were taken.
   let kept = null;
+  const left = {}; // The last settings of each study that this page has shown.
   let drawn = "";
   let sending = Promise.resolve();
 
@@ -54,6 +55,13 @@
     else bar.removeAttribute("value");
   }
 
+  // Back can lead to before the study was saved. The settings of then were for other data.
+  function rejoining(status) {
+    const key = history.state?.draft;
+    const isSaved = !dash.portdep.current().work && status?.studies.includes(key);
+    return isSaved ? { ...left[key], work: key } : {};
+  }
+
   function take(status) {
     const { go, current } = dash.portdep;
     const wasStopped = document.body.classList.contains("stopped");
@@ -66,7 +74,7 @@
       if (!current().work) changes.work = draft();
       delete sessionStorage.draft;
     }
-    if (!current().work && status.studies.includes(history.state?.draft)) changes.work = history.state.draft;
+    Object.assign(changes, rejoining(status));
     for (const { serial, work, go: asked } of status.notices) {
       if (serial > applied && work === (changes.work ?? current().work)) Object.assign(changes, asked);
     }
@@ -138,10 +146,11 @@
       if (kept === null) ask("/status");
       else if (state !== kept && settings.work) act("keep_settings");
       kept = state;
+      left[settings.work] = settings;
     },
   };
 
-  addEventListener("popstate", (event) => event.state?.draft && ask("/status")); // Back stays in the study.
+  addEventListener("popstate", () => dash.portdep.go(rejoining(known), { replace: true }));
   addEventListener("pagehide", () => fetch(...post("leave", {}, [], { keepalive: true })).catch(() => {}));
   addEventListener("pageshow", (event) => event.persisted && dash.set_props("revision", { data: Date.now() }));
 })();
