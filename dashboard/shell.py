@@ -82,7 +82,8 @@ def register(app: Dash, views: Sequence[View], site: Site) -> None:
         State("frame", "data"),
         defaults,
     )
-    in_browser("showSettings", url, State({"setting": ALL}, "value"), defaults)
+    built = Input("view", "children")  # A setting can change while its view is being built.
+    in_browser("showSettings", url, built, State({"setting": ALL}, "value"), defaults)
     in_browser("takeSetting", Input({"setting": ALL}, "value"), defaults)
     in_browser("takeDate", Input({"calendar": ALL}, "value"))
     # Dash calls back on a newly added component only if the callback has an output.

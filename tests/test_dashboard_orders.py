@@ -166,3 +166,15 @@ def test_back_after_the_first_upload_stays_in_the_study(browser):
         tab.go_back()
         expect(ready(tab, "leads")).to_be_visible()
         expect(ready(tab, "context")).to_contain_text("4 assets")
+
+
+def test_a_setting_that_changes_while_its_view_is_built_reaches_its_control(browser):
+    app = create_app(portdep.Study(start=2022), store=False)
+    with serving(app) as url, visit(browser, f"{url}/?view=data") as tab:
+        expect(ready(tab, "sources")).to_be_visible()
+        tab.evaluate("""() => {
+            dash_clientside.portdep.go({view: "leads"});
+            setTimeout(() => dash_clientside.portdep.go({start: "2021"}));
+        }""")
+        expect(ready(tab, "leads")).to_be_visible()
+        expect(tab.get_by_role("textbox", name="From")).to_have_value("2021")

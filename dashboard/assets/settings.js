@@ -74,7 +74,7 @@
       return [last?.settings.view === settings.view ? dash.no_update : { settings }, theme];
     },
 
-    showSettings(_, values, defaults) {
+    showSettings(_, view, values, defaults) {
       usual = defaults;
       const settings = current();
       dash.callback_context.states_list[0].forEach(({ id }, place) => {
