@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from portdep._core.arrays import Floats
+from portdep._core.arrays import Bools, Floats
 from portdep._core.errors import InputError
 from portdep._core.text import count
 from portdep.dependence.tiles import Block, Statistic
@@ -19,7 +19,8 @@ _OVERSHOOT = 1e-6  # Single precision can round a dependence of 1 to this much m
 _ASYMMETRY = 0.01  # It allows for an estimator that draws random numbers.
 
 # Nothing says that the function is safe on two threads at once, so it is called on one at a time.
-_one_call_at_a_time = RLock()
+# Handing over after each call would cost more than a quick function does.
+_one_tile_at_a_time = RLock()
 
 
 def name_of(function: PairFunction) -> str:
@@ -28,6 +29,11 @@ def name_of(function: PairFunction) -> str:
         return name_of(function.func)
     name = str(getattr(function, "__name__", type(function).__name__))
     return "your function" if name == "<lambda>" else name
+
+
+def _is_constant(series: Floats) -> bool:
+    """The two ends nearly always settle it."""
+    return bool(series[0] == series[-1] and np.ptp(series) == 0)
 
 
 @dataclass(frozen=True)
@@ -51,14 +57,20 @@ class FunctionStatistic(Statistic[Floats]):
 
     def tile(self, x: Block[Floats], y: Block[Floats], n: Floats, same: bool) -> Floats:
         """The function on each overlap where both assets vary. The first is tried both ways."""
-        values = np.full(n.shape, np.nan)
-        wanted = n >= self.min_overlap
+        with _one_tile_at_a_time:
+            return self._tile(x, y, n >= self.min_overlap, same)
+
+    def _tile(self, x: Block[Floats], y: Block[Floats], wanted: Bools, same: bool) -> Floats:
+        values = np.full(wanted.shape, np.nan)
         tried_both_ways = False
-        for i, j in np.argwhere(np.triu(wanted, 1) if same else wanted):
-            shared = x.present[i] & y.present[j]
-            first = x.data[i, shared]
-            second = y.data[j, shared]
-            if np.ptp(first) == 0 or np.ptp(second) == 0:
+        for i, j in np.argwhere(np.triu(wanted, 1) if same else wanted).tolist():
+            first = x.data[i]
+            second = y.data[j]
+            if not (x.complete and y.complete):
+                shared = x.present[i] & y.present[j]
+                first = first[shared]
+                second = second[shared]
+            if _is_constant(first) or _is_constant(second):
                 continue
             values[i, j] = self._value(first, second)
             if not tried_both_ways:
@@ -72,8 +84,7 @@ class FunctionStatistic(Statistic[Floats]):
 
     def _value(self, x: Floats, y: Floats) -> float:
         try:
-            with _one_call_at_a_time:
-                value = self.function(x.copy(), y.copy())  # It may change its arguments.
+            value = self.function(x.copy(), y.copy())  # It may change its arguments.
         except Exception as error:
             raise InputError(
                 f"{self._subject} failed on a pair with {count(len(x), 'row')} in common: "

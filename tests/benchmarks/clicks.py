@@ -40,6 +40,11 @@ def until_drawn(page, act, name, text):
     return 1000 * (time.perf_counter() - start)
 
 
+def enter(field, text):
+    field.fill(text)
+    field.press("Enter")
+
+
 def settled(page):
     page.wait_for_function(
         "() => document.querySelector('.panel') && !document.querySelector('.panel.running')",
@@ -59,7 +64,7 @@ def at_500(browser):
         cut = page.get_by_label("Cut", exact=True)
         times = {
             "cut": [
-                until_drawn(page, lambda k=k: cut.fill(str(k)), "map", f"into {k} clusters")
+                until_drawn(page, partial(enter, cut, str(k)), "map", f"into {k} clusters")
                 for k in range(6, 11)
             ]
         }
