@@ -3,11 +3,13 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 import pandas as pd
+
+# That of Python 3.11 has one lock for all instances, which can deadlock with the store's.
+from werkzeug.utils import cached_property
 
 from portdep import InputError, PortdepError, Study
 from portdep.data.names import matched
