@@ -184,3 +184,12 @@ def test_a_bid_and_an_ask_are_not_two_assets():
 def test_a_second_spelling_of_the_date_is_skipped():
     text = "DATE,TIME PERIOD,Euro\n2024-03-11,11 Mar 2024,1.09\n2024-03-12,12 Mar 2024,1.08"
     assert read_prices(file(text)).to_dict("list") == {"Euro": [1.09, 1.08]}
+
+
+def test_an_asset_is_not_joined_with_its_own_month_ends(tmp_path):
+    days = pd.bdate_range("2020-01-01", "2020-12-31", name="Date")
+    daily = pd.DataFrame({"AAA": np.linspace(100, 120, len(days)).round(2)}, days).assign(BBB=50.5)
+    daily.to_csv(tmp_path / "days.csv")
+    daily.resample("ME").last().to_csv(tmp_path / "months.csv")
+    with pytest.raises(InputError, match=r"AAA is daily in days\.csv and monthly in months\.csv"):
+        read_prices(tmp_path)

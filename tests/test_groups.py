@@ -322,3 +322,11 @@ def test_groups_are_found_by_an_alias_and_by_a_function():
     table, truth = builders.planted([3, 3], 300, within=0.6)
     for measure in ("pearson", correlation):
         assert adjusted_rand_score(truth, find_groups(table, measure, n_resamples=10).labels) == 1
+
+
+def test_two_sectors_name_a_group_only_if_they_are_known_to_make_it_up():
+    from portdep.groups.sectors import _two_sectors
+
+    known = ["Materials"] * 3 + ["Industrials"] * 2
+    assert _two_sectors(pd.Series([*known, "Energy"], dtype="str")) == "Materials and Industrials"
+    assert _two_sectors(pd.Series([*known, None, None, None, None], dtype="str")) == ""

@@ -24,3 +24,8 @@ def test_short_names_fit_differ_and_do_not_depend_on_the_order(names, width):
         label == name for label, name in zip(short, names, strict=True) if len(name) <= width
     )
     assert short_names(names[::-1], width) == short[::-1]
+
+
+def test_no_name_is_shortened_to_what_follows_its_and():
+    names = ["Consumer Discretionary", "Consumer Discretionary and Communication Services"]
+    assert short_names(names, 34) == [names[0], "Consumer Discretionary and Commun…"]

@@ -7,6 +7,7 @@ from itertools import count, takewhile
 
 _GAP = "…"
 _WORD = re.compile(r"[^\s_]+")
+_CONJUNCTIONS = ("and ", "& ")
 _FAMILY_WORDS = 2  # Names that open with this many of the same words are a family, as funds are.
 
 
@@ -23,7 +24,8 @@ def _without_shared_words(name: str, uses: Counter[str], width: int) -> str:
         text = re.sub(f" ?{_GAP}[ {_GAP}]*", _GAP, kept).removeprefix(_GAP)
         if len(text) <= width:
             break
-    return _cut(text, width)
+    lost_its_start = text.startswith(_CONJUNCTIONS)
+    return _cut(name if lost_its_start else text, width)
 
 
 def _shared_start(name: str, rival: str) -> int:

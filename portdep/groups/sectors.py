@@ -41,7 +41,7 @@ def group_sectors(labels: Ints, sectors: "pd.Series[str]") -> list[str]:
 
 def _two_sectors(members: "pd.Series[str]") -> str:
     """The two sectors that make up nearly all of a group, if two do."""
-    two = _shares(members).head(2)
+    two = members.value_counts().head(2) / len(members)  # A mixed group's unknown could be any.
     if len(members) <= NAMING_MEMBERS or two.sum() < _NAMING_SHARE_OF_TWO:
         return ""
     return " and ".join(two.index)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations, product
 from typing import Unpack
 
 import pandas as pd
@@ -10,6 +11,7 @@ from portdep._core.errors import InputError
 from portdep._core.parallel import checkpoint
 from portdep._core.text import count, day, listing
 from portdep.data.checks import as_table
+from portdep.data.frequency import frequency_of, usual_step
 from portdep.data.history import History
 from portdep.data.notes import with_notes
 from portdep.io.files.mistaken import check_several_dates
@@ -22,6 +24,7 @@ _Labelled = list[tuple[str, pd.DataFrame]]
 
 # Files that are parts of one asset's history share fewer of their dates than this.
 _MOST_OVERLAP = 0.25
+_FEWEST_FOR_FREQUENCY = 4  # Rows. With fewer, one holiday could decide it.
 
 
 def _notes(files: _Read) -> list[str]:
@@ -64,6 +67,23 @@ def _named_tables(files: _Read) -> _Labelled:
     return [(name_of(source), table) for (source, _), table in zip(files, tables, strict=True)]
 
 
+def _check_one_frequency(tables: _Labelled) -> None:
+    """Month ends that are no trading days would enter an asset's daily prices as flat days."""
+    by_frequency = defaultdict(list)
+    for label, table in tables:
+        if isinstance(table.index, pd.DatetimeIndex) and len(table) >= _FEWEST_FOR_FREQUENCY:
+            by_frequency[frequency_of(usual_step(table.index)).name].append((label, table))
+    for (kind, some), (other_kind, others) in combinations(by_frequency.items(), 2):
+        for (label, table), (other_label, other) in product(some, others):
+            shared = table.columns.intersection(other.columns)
+            overlap = table.index[0] < other.index[-1] and other.index[0] < table.index[-1]
+            if len(shared) and overlap:
+                raise InputError(
+                    f"{shared[0]} is {kind} in {label} and {other_kind} in {other_label}, over "
+                    "the same dates. Drop one."
+                )
+
+
 def _joined(tables: _Labelled) -> pd.DataFrame | None:
     """The tables side by side. An asset may come in several, if they agree where they meet."""
     if len(tables) < 2:
@@ -71,6 +91,7 @@ def _joined(tables: _Labelled) -> pd.DataFrame | None:
     joined = pd.concat([table for _, table in tables], axis=1, sort=True)
     if not joined.columns.has_duplicates:
         return joined
+    _check_one_frequency(tables)
     copies = joined.T.groupby(level=0, sort=False)
     clashes = (copies.max() > copies.min()).stack()
     if clashes.any():
